@@ -3,18 +3,18 @@
 from itertools import pairwise
 from typing import Any
 
-import prompts
-from authors import looking, views
-from authors.conversation import context_tokens
-from authors.pictures import png
-from authors.reports import Report, description, route_report, verdict_report
-from authors.routes import next_route, route_to_goal
-from authors.workbench import Workbench
-from games.history import History
-from prompts import phrase
+from twin import prompts
+from twin.authors import looking, views
+from twin.authors.conversation import context_tokens
+from twin.authors.pictures import png
+from twin.authors.reports import Report, description, route_report, verdict_report
+from twin.authors.routes import next_route, route_to_goal
+from twin.authors.workbench import Workbench
+from twin.journal.history import History
 from twin.kit import objects
 from twin.log import Log, attempt_start, level_start
 from twin.novelty import new_patterns, untried
+from twin.prompts import phrase
 
 REBUILD_AT_BRIEF, REBUILD_MID_WALL = 36_000, 60_000  # tokens; mid-wall there is reasoning worth keeping
 STUCK_TURNS, STUCK_BRIEFS = 10, 15  # turns with no action; briefs on one level

@@ -3,8 +3,8 @@
 import json
 from typing import Any, TypedDict
 
-import prompts
-from games.history import Body, History
+from twin import prompts
+from twin.journal.history import Body, History
 
 CHARACTERS_PER_TOKEN = 2.5  # prose runs near 4, code near 3, and hex rows near 2
 TOKENS_PER_PICTURE = 400

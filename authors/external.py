@@ -2,14 +2,14 @@
 
 from typing import Any
 
-import prompts
-from authors.briefs import ensure_brief
-from authors.conversation import Call, context_tokens, estimate_tokens, unanswered
-from authors.pictures import data_url
-from authors.reports import Report
-from authors.tools import answer_calls, specifications
-from authors.workbench import Workbench
-from games.history import Body, History
+from twin import prompts
+from twin.authors.briefs import ensure_brief
+from twin.authors.conversation import Call, context_tokens, estimate_tokens, unanswered
+from twin.authors.pictures import data_url
+from twin.authors.reports import Report
+from twin.authors.tools import answer_calls, specifications
+from twin.authors.workbench import Workbench
+from twin.journal.history import Body, History
 
 
 class ExternalAuthor:

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from itertools import groupby, pairwise
 
-from authors import views
-from authors.pictures import png
-from authors.reports import Report, candidate_lines, mismatch_panels
-from authors.views import Box
-from authors.workbench import Workbench
-from prompts import phrase
+from twin.authors import views
+from twin.authors.pictures import png
+from twin.authors.reports import Report, candidate_lines, mismatch_panels
+from twin.authors.views import Box
+from twin.authors.workbench import Workbench
 from twin.frames import Grid
 from twin.kit import objects
+from twin.prompts import phrase
 
 STRIP_FRAMES, LISTED_FRAMES, LOG_ENTRIES = 12, 24, 20
 FACTS_SHOWN = 1500

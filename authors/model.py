@@ -14,15 +14,15 @@ from langchain_core.messages import (
     messages_from_dict,
 )
 
-import prompts
-from authors.briefs import ensure_brief
-from authors.chat import Chat, ContextOverflowError, was_cut_off
-from authors.conversation import Call, context_tokens, estimate_tokens, unanswered
-from authors.pictures import data_url
-from authors.tools import TOOLS, Tools, answer_calls, specifications
-from authors.workbench import Workbench
-from games.history import Body, History
+from twin import prompts
+from twin.authors.briefs import ensure_brief
+from twin.authors.chat import Chat, ContextOverflowError, was_cut_off
+from twin.authors.conversation import Call, context_tokens, estimate_tokens, unanswered
+from twin.authors.pictures import data_url
+from twin.authors.tools import TOOLS, Tools, answer_calls, specifications
+from twin.authors.workbench import Workbench
 from twin.errors import StopRunError
+from twin.journal.history import Body, History
 
 MAX_TURNS_WITHOUT_ACTION = 30
 MAX_TURNS_WITHOUT_CALL = 4

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-import prompts
-from authors import views
-from authors.pictures import png
-from authors.routes import Route, goal_faults
-from authors.workbench import Workbench
+from twin import prompts
+from twin.authors import views
+from twin.authors.pictures import png
+from twin.authors.routes import Route, goal_faults
+from twin.authors.workbench import Workbench
 from twin.counterexamples import Counterexample, first_causes
 from twin.frames import Grid
 from twin.goals import Candidate

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from authors.workbench import Workbench
-from games.history import UNTRIED, Aim, Purpose
-from prompts import phrase
-from sandbox.searcher import Search
+from twin.authors.workbench import Workbench
 from twin.errors import BadInputError
 from twin.frames import RESET, Action
+from twin.journal.history import UNTRIED, Aim, Purpose
 from twin.log import Log, reset_would_restart
 from twin.novelty import new_patterns, untried
+from twin.prompts import phrase
+from twin.sandbox.searcher import Search
 from twin.verdict import GoalFault
 from twin.version import IDENTITY
 

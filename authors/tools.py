@@ -6,17 +6,17 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError
 
-import prompts
-from authors import looking
-from authors.conversation import unanswered
-from authors.reports import Report, description, route_report, verdict_report
-from authors.routes import Route, route_to, route_to_goal, runnable
-from authors.views import WHOLE, Box
-from authors.workbench import Workbench
-from games.history import TWINS_GOAL, Aim
-from prompts import phrase
+from twin import prompts
+from twin.authors import looking
+from twin.authors.conversation import unanswered
+from twin.authors.reports import Report, description, route_report, verdict_report
+from twin.authors.routes import Route, route_to, route_to_goal, runnable
+from twin.authors.views import WHOLE, Box
+from twin.authors.workbench import Workbench
 from twin.errors import BadInputError
 from twin.frames import RESET, SIZE, Action
+from twin.journal.history import TWINS_GOAL, Aim
+from twin.prompts import phrase
 
 MAX_RESULT = 24_000
 BLOCK = re.compile(r"^<{5,}[^\n]*\n(.*?)\n?^={5,} *\n(.*?)\n?^>{5,}[^\n]*$", re.DOTALL | re.MULTILINE)

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Protocol
 
-from games.history import Aim, History
-from sandbox.base import Sandbox
-from sandbox.lab import Lab
-from sandbox.predictor import Predictor
-from sandbox.searcher import Search, Searcher
 from twin.counterexamples import Counterexample, first_causes, rank
 from twin.fitting import OUT_OF_TIME
 from twin.frames import Action
 from twin.goals import Candidate
+from twin.journal.history import Aim, History
 from twin.log import Log
+from twin.sandbox.base import Sandbox
+from twin.sandbox.lab import Lab
+from twin.sandbox.predictor import Predictor
+from twin.sandbox.searcher import Search, Searcher
 from twin.verdict import Verdict
 from twin.version import Twin
 

@@ -2,13 +2,12 @@
 
 from typer import Exit
 
-from cli.options import Json, RunFolder
-from cli.twins import SandboxName
+from twin.cli.options import Json, RunFolder, SandboxName
 
 
 def audit(folder: RunFolder, sandbox: SandboxName = "auto", as_json: Json = False) -> None:
     """Recheck a run's chain, verdicts, predictions and score. Exits 1 on a finding."""
-    from evals.audit import audit as audit_run
+    from twin.evals.audit import audit as audit_run
 
     report = audit_run(folder, sandbox)
     if as_json:

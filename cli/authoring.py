@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from cli.options import Json, RunFolder
+from twin.cli.options import Json, RunFolder
 from twin.errors import BadInputError
 
 MAX_STDIN = 1_000_000
@@ -24,9 +24,9 @@ def tool(
     as_json: Json = False,
 ) -> None:
     """Call an author's tool on a waiting run."""
-    import prompts
-    from authors.tools import specifications
-    from evals.tool_calls import current_brief, use_tool
+    from twin import prompts
+    from twin.authors.tools import specifications
+    from twin.evals.tool_calls import current_brief, use_tool
 
     news, result = use_tool(folder, name, _arguments(arguments, stdin)) if name else current_brief(folder)
     paths = [_save_picture(folder, picture) for picture in news.pictures]
@@ -42,7 +42,7 @@ def tool(
 
 def mcp(folder: RunFolder) -> None:
     """Serve a waiting run's brief and tools over MCP."""
-    from cli.mcp_server import serve
+    from twin.cli.mcp_server import serve
 
     serve(folder)
 

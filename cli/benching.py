@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from cli.options import Json
-from cli.twins import SandboxName
+from twin.cli.options import Json, SandboxName
 from twin.errors import BadInputError
 
 if TYPE_CHECKING:
-    from evals.benchmarks.cases import Table
+    from twin.evals.benchmarks.cases import Table
 
 
 def bench(
@@ -22,9 +21,9 @@ def bench(
     as_json: Json = False,
 ) -> None:
     """Benchmark search, replay, facts and goal discovery."""
-    from evals.benchmarks import discovery, overhead, repairs, speed
-    from evals.benchmarks.cases import read_cases
-    from sandbox import choose_sandbox, open_sandbox
+    from twin.evals.benchmarks import discovery, overhead, repairs, speed
+    from twin.evals.benchmarks.cases import read_cases
+    from twin.sandbox import choose_sandbox, open_sandbox
 
     measures = speed.search, speed.replay, overhead.harness, repairs.facts, discovery.goals
     benchmarks = {measure.__name__: measure for measure in measures}

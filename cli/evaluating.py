@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from cli.options import Json, with_settings
+from twin.cli.options import Json, with_settings
 
 TotalsOnly = Annotated[bool, Option("--totals-only", help="Show nothing of any one game, as for a held-out set.")]
 
@@ -26,8 +26,8 @@ def evaluate(
     **settings: Any,
 ) -> None:
     """Play many games. Run it again to go on after an interruption."""
-    from cli.tables import print_sweep
-    from evals import sweep
+    from twin.cli.tables import print_sweep
+    from twin.evals import sweep
 
     settings |= {"total_cost": total_cost, "total_tokens": total_tokens, "total_actions": total_actions}
     settings |= {"out": out, "jobs": jobs, "seeds": seeds, "server": server}
@@ -50,8 +50,8 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Compare two sweeps, game by game."""
-    import evals
-    from cli.tables import print_comparison
+    from twin import evals
+    from twin.cli.tables import print_comparison
 
     comparison = evals.compare(before, after)
     if as_json:

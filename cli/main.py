@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from cli import auditing, authoring, benching, evaluating, measuring, playing, submitting, twins
+from twin.cli import auditing, authoring, benching, checking, evaluating, measuring, planning, playing, submitting
 from twin.errors import BadInputError, StopRunError
 
 app = typer.Typer(
@@ -15,7 +15,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (playing.play, playing.resume, authoring.tool, authoring.mcp, twins.check, twins.plan, playing.export):
+for command in (
+    playing.play,
+    playing.resume,
+    authoring.tool,
+    authoring.mcp,
+    checking.check,
+    planning.plan,
+    playing.export,
+):
     app.command()(command)
 app.command("eval")(evaluating.evaluate)
 app.command()(evaluating.compare)

@@ -7,11 +7,11 @@ import anyio
 from mcp import stdio_server, types
 from mcp.server import Server
 
-import prompts
-from authors.reports import Report
-from authors.tools import specifications
-from evals.tool_calls import current_brief, use_tool
+from twin import prompts
+from twin.authors.reports import Report
+from twin.authors.tools import specifications
 from twin.errors import BadInputError, StopRunError
+from twin.evals.tool_calls import current_brief, use_tool
 
 
 def serve(folder: Path) -> None:

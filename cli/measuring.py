@@ -6,9 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from cli.evaluating import TotalsOnly
-from cli.options import Json
-from cli.twins import SandboxName
+from twin.cli.evaluating import TotalsOnly
+from twin.cli.options import Json, SandboxName
 from twin.errors import BadInputError
 
 Folder = Annotated[Path, Argument(metavar="RUN|DIR", help="A run's folder, or a sweep's.")]
@@ -19,8 +18,8 @@ def report(
     gif: Annotated[Path | None, Option(metavar="FILE", help="Also export the run as a GIF.")] = None,
 ) -> None:
     """Write report.html in a run's or a sweep's folder."""
-    from evals.metrics.measuring import is_sweep
-    from evals.report import write_gif, write_report
+    from twin.evals.metrics.measuring import is_sweep
+    from twin.evals.report import write_gif, write_report
 
     if gif and is_sweep(folder):
         raise BadInputError(f"a GIF shows one run, and {folder} is a sweep: name one of its runs")
@@ -38,9 +37,9 @@ def measure(
     as_json: Json = False,
 ) -> None:
     """Take the paper's measurements of a run or a sweep."""
-    from evals.metrics import measuring
-    from evals.metrics.figures import Measurements
-    from evals.sweeps.results import Played, Sweep
+    from twin.evals.metrics import measuring
+    from twin.evals.metrics.figures import Measurements
+    from twin.evals.sweeps.results import Played, Sweep
 
     def measure_run(run: Path) -> Measurements:
         measured = measuring.measure(run, untaken=untaken, sandbox=sandbox, games_dir=games_dir)

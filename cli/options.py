@@ -33,6 +33,8 @@ SETTINGS: dict[str, tuple[type, str]] = {
     "competition": (bool, "Play online in competition mode."),
 }
 
+SandboxName = Annotated[str, Option(help=SETTINGS["sandbox"][1], show_default=False)]
+
 
 def with_settings[Command: Callable[..., None]](*left_out: str) -> Callable[[Command], Command]:
     """Offers a command's `**settings` as options. One that is not given arrives as None."""

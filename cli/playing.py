@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from cli.options import Json, RunFolder, with_settings
+from twin.cli.options import Json, RunFolder, with_settings
 
 if TYPE_CHECKING:
-    from graph.run import Run
+    from twin.graph.run import Run
 
 
 @with_settings()
@@ -21,9 +21,9 @@ def play(
     **settings: Any,
 ) -> None:
     """Play one game."""
-    from evals.playing import holding
-    from graph import runs
-    from graph.context import Context
+    from twin.evals.playing import holding
+    from twin.graph import runs
+    from twin.graph.context import Context
 
     with holding(runs.start(game, Context.of(**settings, out=out))) as run:
         if settings["twin"] and (error := run.bench.verdict().error):  # an author would replace it without a word
@@ -34,7 +34,7 @@ def play(
 @with_settings("player", "twin", "seed", "online", "competition")
 def resume(folder: RunFolder, as_json: Json = False, **settings: Any) -> None:
     """Continue a run after a stop or a crash."""
-    from evals.playing import resuming
+    from twin.evals.playing import resuming
 
     with resuming(folder, **settings) as run:
         _watch(run, as_json)
@@ -42,8 +42,8 @@ def resume(folder: RunFolder, as_json: Json = False, **settings: Any) -> None:
 
 def export(folder: RunFolder) -> None:
     """Print a run as a toolkit JSONL recording."""
-    from games.recordings import recording_lines
-    from graph import runs
+    from twin.games.recordings import recording_lines
+    from twin.graph import runs
 
     history = runs.read(folder)
     for line in recording_lines(history.opening["game_id"], history.opening["levels"], history.log):
@@ -51,8 +51,8 @@ def export(folder: RunFolder) -> None:
 
 
 def _watch(run: "Run", as_json: bool) -> None:
-    from cli.live import progress_view
-    from evals.playing import play_on
+    from twin.cli.live import progress_view
+    from twin.evals.playing import play_on
 
     settings, folder = run.settings, shlex.quote(str(run.folder))
     author = f"model ({settings.model})" if settings.author == "model" else settings.author

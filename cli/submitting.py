@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from cli.options import Json
+from twin.cli.options import Json
 
 
 def submit(
@@ -15,8 +15,8 @@ def submit(
     as_json: Json = False,
 ) -> None:
     """Replay finished runs onto an official scorecard. Exits 1 if a replay ends early."""
-    from cli.tables import print_scorecard
-    from evals import submitting
+    from twin.cli.tables import print_scorecard
+    from twin.evals import submitting
 
     card = submitting.submit(folders, competition)
     if as_json:
@@ -28,7 +28,7 @@ def submit(
 
 def close(folder: Annotated[Path, Argument(metavar="DIR", help="A sweep's folder.")], as_json: Json = False) -> None:
     """Close the scorecard of an online sweep that did not finish."""
-    from evals import submitting
+    from twin.evals import submitting
 
     card, score = submitting.close(folder)
     line = f"Official score {score:.2f} on scorecard {card}"

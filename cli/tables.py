@@ -7,9 +7,9 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from evals.submitting import Scorecard
-from evals.sweeps.comparison import Comparison
-from evals.sweeps.results import Played, Sweep, grouped, mean, spread
+from twin.evals.submitting import Scorecard
+from twin.evals.sweeps.comparison import Comparison
+from twin.evals.sweeps.results import Played, Sweep, grouped, mean, spread
 
 
 def print_sweep(sweep: Sweep, totals_only: bool) -> None:

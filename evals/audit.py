@@ -8,17 +8,17 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from authors.routes import check_sendable
-from games.history import Body, History, NewerFormatError, was_exact
-from games.journal import DamagedJournalError, Entry, Journal, link
-from graph import runs
-from graph.result import result_of
-from graph.twin_files import FACTS_FILE, SOURCE_FILE, facts_bytes, source_bytes, version_file
-from sandbox import choose_sandbox, open_sandbox
-from sandbox.predictor import Predictor
+from twin.authors.routes import check_sendable
 from twin.errors import BadInputError
 from twin.frames import Action, digest, unpack
+from twin.graph import runs
+from twin.graph.result import result_of
+from twin.graph.twin_files import FACTS_FILE, SOURCE_FILE, facts_bytes, source_bytes, version_file
+from twin.journal.history import Body, History, NewerFormatError, was_exact
+from twin.journal.storage import DamagedJournalError, Entry, Journal, link
 from twin.log import Transition
+from twin.sandbox import choose_sandbox, open_sandbox
+from twin.sandbox.predictor import Predictor
 from twin.version import Twin
 
 MAX_FINDINGS = 20

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from graph import runs
-from graph.context import Context
-from graph.interrupts import unwinding_on_termination
-from graph.result import Result, result_of
-from graph.run import Listener as Listener
-from graph.run import Run
+from twin.graph import runs
+from twin.graph.context import Context
+from twin.graph.interrupts import unwinding_on_termination
+from twin.graph.result import Result, result_of
+from twin.graph.run import Listener as Listener
+from twin.graph.run import Run
 
 
 def play(game: str | None = None, *, on_progress: Listener | None = None, **settings: Any) -> Result:
@@ -53,8 +53,8 @@ def holding(run: Run) -> Iterator[Run]:
 
 def play_on(run: Run, on_progress: Listener | None = None) -> Result:
     """Needs no checkpointer: the journal is all that a later process needs."""
-    from evals.baselines import play_baseline
-    from graph import graph
+    from twin.evals.baselines import play_baseline
+    from twin.graph import graph
 
     # Not through the custom stream, which moves nodes to another thread, where Ctrl-C cannot reach them.
     run.on_progress = on_progress

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from evals.sweeps.folders import Setup, locked
-from evals.sweeps.results import FILENAME, Sweep
-from games.history import History
-from graph import runs
-from graph.result import result_of
 from twin.errors import BadInputError
+from twin.evals.sweeps.folders import Setup, locked
+from twin.evals.sweeps.results import FILENAME, Sweep
+from twin.graph import runs
+from twin.graph.result import result_of
+from twin.journal.history import History
 
 
 class Submitted(BaseModel):
@@ -30,7 +30,7 @@ class Scorecard(BaseModel):
 
 def submit(folders: Path | str | Sequence[Path | str], competition: bool = False) -> Scorecard:
     """Replays runs, or the runs of sweeps, onto one new scorecard tagged as a replay."""
-    from games.submit import submit as replay
+    from twin.games.submit import submit as replay
 
     given = [folders] if isinstance(folders, Path | str) else folders
     histories = [_finished(run) for folder in given for run in _runs_in(Path(folder))]

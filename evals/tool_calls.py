@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import Any
 
-import prompts
-from authors.briefs import ensure_brief
-from authors.external import call_tool, unread
-from authors.reports import Report
-from authors.tools import parse_call
-from evals.playing import find, holding, play_on
-from graph.result import Result, result_of
-from graph.run import Run
+from twin import prompts
+from twin.authors.briefs import ensure_brief
+from twin.authors.external import call_tool, unread
+from twin.authors.reports import Report
+from twin.authors.tools import parse_call
 from twin.errors import BadInputError
+from twin.evals.playing import find, holding, play_on
+from twin.graph.result import Result, result_of
+from twin.graph.run import Run
 
 
 def current_brief(folder: Path) -> tuple[Report, Result]:

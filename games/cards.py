@@ -5,8 +5,8 @@ from contextlib import closing
 from typing import Any
 from urllib.parse import quote
 
-from games.service import RefusedError, Service, ServiceError
 from twin.errors import BadInputError
+from twin.games.service import RefusedError, Service, ServiceError
 
 type Card = dict[str, Any]
 type Scorecard = dict[str, Any]

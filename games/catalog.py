@@ -9,9 +9,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from games.base import Game, GameInfo
-from games.folders import GAME_ID, PRACTICE, Entry, cache_dir, find, near_names, scan, unknown_game
 from twin.errors import BadInputError, StopRunError
+from twin.games.base import Game, GameInfo
+from twin.games.folders import GAME_ID, PRACTICE, Entry, cache_dir, find, near_names, scan, unknown_game
 
 DEFAULT_GAME = "maze"
 OFFICIAL_ID = re.compile(r"(?=.{0,3}[0-9])[a-z0-9]{4}(-[a-z0-9]+)?", re.IGNORECASE | re.ASCII)
@@ -36,7 +36,7 @@ def open_game(
     if entry is None and games_dir:
         raise _not_in_folder(name, entries + practice, broken)
 
-    from games.local import LocalGame
+    from twin.games.local import LocalGame
 
     return LocalGame(entry or _downloaded(name, practice), seed)
 
@@ -67,7 +67,7 @@ def _not_in_folder(name: str, entries: list[Entry], broken: dict[Path, str]) -> 
 
 
 def _offered() -> list[Entry]:
-    from games.service import Service
+    from twin.games.service import Service
 
     try:
         with closing(Service()) as service:
@@ -78,7 +78,7 @@ def _offered() -> list[Entry]:
 
 def _online(name: str, local: list[Entry], competition: bool, card: dict[str, Any] | None) -> Game:
     """A service may keep its baselines to itself. A local copy of the same version has them."""
-    from games.online import OnlineGame
+    from twin.games.online import OnlineGame
 
     offered = _offered()
     entry = find(name, offered)
@@ -100,8 +100,8 @@ def _downloaded(name: str, practice: list[Entry]) -> Entry:
     if not (GAME_ID if os.environ.get("ARC_BASE_URL") else OFFICIAL_ID).fullmatch(name):
         raise unknown_game(name, practice + cached)
 
-    from games.download import download
-    from games.service import Service
+    from twin.games.download import download
+    from twin.games.service import Service
 
     try:
         with closing(Service()) as service:

@@ -5,8 +5,8 @@ import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
-from games.folders import Entry, cache_dir
-from games.service import Service, ServiceError
+from twin.games.folders import Entry, cache_dir
+from twin.games.service import Service, ServiceError
 
 
 def download(service: Service, listed: Entry) -> Entry:

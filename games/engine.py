@@ -13,9 +13,9 @@ from typing import Any, TextIO
 import numpy as np
 from arcengine import ActionInput, ARCBaseGame, GameAction, GameState
 
-from games.answers import transition
-from games.folders import Entry
 from twin.frames import CLICK, Action
+from twin.games.answers import transition
+from twin.games.folders import Entry
 from twin.log import Transition
 
 _TURN = threading.RLock()  # stdout and the global generators belong to the whole process

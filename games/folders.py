@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from games.base import GameInfo
 from twin.errors import BadInputError
+from twin.games.base import GameInfo
 
 PRACTICE = Path(__file__).parent / "practice"
 GAME_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,79}")  # safe as a folder's name and in a URL

@@ -3,11 +3,11 @@
 from functools import reduce
 from typing import Any
 
-from games.answers import same_outcome
-from games.engine import Engine, EngineError
-from games.folders import Entry
 from twin.errors import BadInputError, StopRunError
 from twin.frames import RESET, Action
+from twin.games.answers import same_outcome
+from twin.games.engine import Engine, EngineError
+from twin.games.folders import Entry
 from twin.log import Log, Transition
 
 

@@ -7,12 +7,12 @@ from contextlib import closing, suppress
 from itertools import pairwise
 from typing import Any
 
-from games.answers import action_name, transition
-from games.base import GameInfo
-from games.cards import Card, close_card, join, open_card, read_card, runs_of, score_of
-from games.service import LateReplyError, LostReplyError, RefusedError, Service, ServiceError
 from twin.errors import BadInputError
 from twin.frames import CLICK, RESET, Action
+from twin.games.answers import action_name, transition
+from twin.games.base import GameInfo
+from twin.games.cards import Card, close_card, join, open_card, read_card, runs_of, score_of
+from twin.games.service import LateReplyError, LostReplyError, RefusedError, Service, ServiceError
 from twin.log import Log, Transition
 
 __all__ = ["OnlineGame", "close_card", "open_card"]

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from pydantic_core import from_json
 
-from games.answers import STATES, action_name, transition
 from twin.errors import BadInputError
 from twin.frames import CLICK, RESET, SIZE, Action
+from twin.games.answers import STATES, action_name, transition
 from twin.log import Log, Transition, reset_would_restart
 
 MAX_BYTES = 2 * 2**30  # of text, after decompression

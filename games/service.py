@@ -8,9 +8,9 @@ import httpx
 import stamina
 from filelock import FileLock
 
-from games.folders import Entry, cache_dir
-from games.pace import Pace
 from twin.errors import BadInputError, StopRunError
+from twin.games.folders import Entry, cache_dir
+from twin.games.pace import Pace
 
 DEFAULT_URL = "https://three.arcprize.org"
 REPLY_SECONDS = 60.0

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
-from games.answers import same_outcome
-from games.base import GameInfo
-from games.cards import close_card, open_card, score_of
-from games.folders import find, unknown_game
-from games.online import OnlineGame
-from games.service import Service
 from twin.errors import BadInputError, StopRunError
+from twin.games.answers import same_outcome
+from twin.games.base import GameInfo
+from twin.games.cards import close_card, open_card, score_of
+from twin.games.folders import find, unknown_game
+from twin.games.online import OnlineGame
+from twin.games.service import Service
 from twin.log import Log
 
 TAGS = ("twin", "replay")

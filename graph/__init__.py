@@ -1,4 +1,4 @@
-"""The LangGraph agent. `from graph import graph` gives it compiled, and `Context` holds its settings."""
+"""The LangGraph agent. `from twin.graph import graph` gives it compiled, and `Context` holds its settings."""
 
 from typing import Any
 
@@ -8,12 +8,12 @@ __all__ = ["Context", "Result", "graph"]
 def __getattr__(name: str) -> Any:
     # Built on first use: importing LangGraph takes a second, and most commands never need it.
     if name == "graph":
-        from graph.builder import build
-        from graph.context import Context
+        from twin.graph.builder import build
+        from twin.graph.context import Context
 
         return globals().setdefault(name, build(Context))
     if name in ("Context", "Result"):
-        from graph import context, result
+        from twin.graph import context, result
 
         return {"Context": context.Context, "Result": result.Result}[name]
     raise AttributeError(name)

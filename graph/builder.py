@@ -5,16 +5,16 @@ from typing import Any
 
 from langgraph.graph import START, StateGraph
 
-from graph.context import Settings
-from graph.edges import after_validate, consistency_gate, to_observe, to_validate
-from graph.nodes.dynamics_wall import dynamics_wall
-from graph.nodes.execute_checked import execute_checked
-from graph.nodes.goal_wall import goal_wall
-from graph.nodes.observe import observe
-from graph.nodes.plan import plan
-from graph.nodes.validate import validate
-from graph.state import Input, Output, State
-from graph.step import as_node
+from twin.graph.context import Settings
+from twin.graph.edges import after_validate, consistency_gate, to_observe, to_validate
+from twin.graph.nodes.dynamics_wall import dynamics_wall
+from twin.graph.nodes.execute_checked import execute_checked
+from twin.graph.nodes.goal_wall import goal_wall
+from twin.graph.nodes.observe import observe
+from twin.graph.nodes.plan import plan
+from twin.graph.nodes.validate import validate
+from twin.graph.state import Input, Output, State
+from twin.graph.step import as_node
 
 MAX_STEPS = 100_000_000  # the run's own budgets end it
 

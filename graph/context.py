@@ -9,11 +9,11 @@ from urllib.parse import urlsplit
 from platformdirs import user_data_path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
-from sandbox import choose_sandbox
 from twin.errors import BadInputError
+from twin.sandbox import choose_sandbox
 
 if TYPE_CHECKING:
-    from authors.chat import Chat
+    from twin.authors.chat import Chat
 
 FIXED_AT_START = ("player", "online", "competition", "seed")
 NOT_STORED = ("out", "runs_dir", "twin", "journal_url", "card")
@@ -95,7 +95,7 @@ class Context(Settings):
         return (self.out.resolve().parent if self.out else self.runs_dir).resolve()
 
     def chat(self) -> "Chat":
-        from authors.chat import Chat
+        from twin.authors.chat import Chat
 
         limits = self.request_seconds, self.max_cost, self.max_tokens
         return Chat(self.model, self.api, self.effort, self.base_url, *limits)

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from graph.state import State, verdict_is_clean
+from twin.graph.state import State, verdict_is_clean
 
 
 def consistency_gate(state: State) -> Literal["ExecuteChecked", "GoalWall", "Validate", "__end__"]:

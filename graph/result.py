@@ -5,9 +5,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from games.history import History
-from games.scoring import score
 from twin.errors import Status
+from twin.games.scoring import score
+from twin.journal.history import History
 
 
 class Spending(BaseModel):

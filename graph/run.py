@@ -8,17 +8,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from authors.workbench import Author, Workbench
-from games.base import Game
-from games.catalog import open_game
-from games.history import History
-from games.journal import Journal, JournalError, RunBusyError
-from graph.context import Context
-from graph.interrupts import uninterrupted
-from graph.result import Result, result_of
-from graph.twin_files import FACTS_FILE, SOURCE_FILE, facts_bytes, source_bytes, version_file
-from sandbox import choose_sandbox, open_sandbox
+from twin.authors.workbench import Author, Workbench
 from twin.errors import StopRunError
+from twin.games.base import Game
+from twin.games.catalog import open_game
+from twin.graph.context import Context
+from twin.graph.interrupts import uninterrupted
+from twin.graph.result import Result, result_of
+from twin.graph.twin_files import FACTS_FILE, SOURCE_FILE, facts_bytes, source_bytes, version_file
+from twin.journal.history import History
+from twin.journal.storage import Journal, JournalError, RunBusyError
+from twin.sandbox import choose_sandbox, open_sandbox
 from twin.version import Twin
 
 BASELINE_MULTIPLE, LEVEL_ACTIONS_WITHOUT_BASELINE = 5, 300
@@ -50,14 +50,14 @@ class Run:
     def author(self) -> Author:
         settings = self.settings
         if settings.author == "builtin":
-            from authors.builtin import BuiltinAuthor
+            from twin.authors.builtin import BuiltinAuthor
 
             return BuiltinAuthor(settings.seed)
         if settings.author == "external":
-            from authors.external import ExternalAuthor
+            from twin.authors.external import ExternalAuthor
 
             return ExternalAuthor()
-        from authors.model import ModelAuthor
+        from twin.authors.model import ModelAuthor
 
         return ModelAuthor(settings.chat())
 

@@ -10,15 +10,15 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from games.base import Game
-from games.catalog import open_game
-from games.history import FORMAT, History
-from games.journal import Journal
-from graph.context import Context
-from graph.interrupts import uninterrupted
-from graph.run import Run
-from graph.twin_files import read_twin
 from twin.errors import BadInputError
+from twin.games.base import Game
+from twin.games.catalog import open_game
+from twin.graph.context import Context
+from twin.graph.interrupts import uninterrupted
+from twin.graph.run import Run
+from twin.graph.twin_files import read_twin
+from twin.journal.history import FORMAT, History
+from twin.journal.storage import Journal
 from twin.version import IDENTITY, Twin
 
 RUN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")

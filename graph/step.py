@@ -9,14 +9,14 @@ from langgraph.config import get_stream_writer
 from langgraph.errors import GraphInterrupt
 from langgraph.runtime import Runtime
 
-from authors.pictures import data_url, png
-from games.history import TWINS_GOAL, Aim
-from graph import runs
-from graph.context import Settings, context_of
-from graph.run import Run
-from graph.state import State, edited_twin, showing
-from graph.threads import is_new_input, open_run, run_of, thread_of
+from twin.authors.pictures import data_url, png
 from twin.errors import BadInputError, StopRunError
+from twin.graph import runs
+from twin.graph.context import Settings, context_of
+from twin.graph.run import Run
+from twin.graph.state import State, edited_twin, showing
+from twin.graph.threads import is_new_input, open_run, run_of, thread_of
+from twin.journal.history import TWINS_GOAL, Aim
 from twin.log import Transition
 
 NOTHING_SEEN: State = {"verdict": None, "counterexample": "", "purpose": "", "goal": ""}

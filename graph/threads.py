@@ -2,11 +2,11 @@
 
 from langchain_core.runnables import RunnableConfig
 
-from graph import runs
-from graph.context import Context
-from graph.run import Run
-from graph.state import Input, State
 from twin.errors import BadInputError
+from twin.graph import runs
+from twin.graph.context import Context
+from twin.graph.run import Run
+from twin.graph.state import Input, State
 from twin.version import Twin
 
 

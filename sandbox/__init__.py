@@ -3,8 +3,8 @@
 import os
 from typing import Literal
 
-from sandbox.base import Sandbox
 from twin.errors import BadInputError
+from twin.sandbox.base import Sandbox
 
 
 def choose_sandbox(name: str) -> Literal["local", "e2b"]:
@@ -16,9 +16,9 @@ def choose_sandbox(name: str) -> Literal["local", "e2b"]:
 def open_sandbox(name: Literal["local", "e2b"]) -> Sandbox:
     """Nothing starts until a worker is asked for."""
     if name == "e2b":
-        from sandbox.e2b import E2BSandbox
+        from twin.sandbox.e2b import E2BSandbox
 
         return E2BSandbox()
-    from sandbox.local import LocalSandbox
+    from twin.sandbox.local import LocalSandbox
 
     return LocalSandbox()

@@ -4,8 +4,10 @@ import json
 from functools import cache
 from pathlib import Path
 
-ROOT = Path(__file__).parent.parent
-SHIPPED = ("twin/**/*.py", "sandbox/__init__.py", "sandbox/base.py", "sandbox/requests.py", "sandbox/worker/*.py")
+import twin
+
+ROOT = Path(twin.__file__).parent
+SHIPPED = ("*.py", "kit/*.py", "sandbox/__init__.py", "sandbox/base.py", "sandbox/requests/*.py", "sandbox/worker/*.py")
 
 # The worker's whole environment. A fixed hash seed makes the order of sets, and so plans, repeat.
 ENVIRONMENT = {
@@ -23,11 +25,11 @@ ENVIRONMENT = {
 def sources() -> dict[str, str]:
     """Read once, so that every worker of a run has the same code."""
     paths = (path for pattern in SHIPPED for path in ROOT.glob(pattern))
-    return {path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8") for path in paths}
+    return {path.relative_to(ROOT.parent).as_posix(): path.read_text(encoding="utf-8") for path in paths}
 
 
 def python_arguments() -> list[str]:
-    return ["-P", "-s", "-c", sources()["sandbox/worker/boot.py"]]
+    return ["-P", "-s", "-c", sources()["twin/sandbox/worker/boot.py"]]
 
 
 def first_line(*, numpy_folder: str | None, disposable_machine: bool) -> bytes:

@@ -10,10 +10,10 @@ from threading import Event, Lock, Thread
 import e2b
 import e2b_code_interpreter  # type: ignore[import-untyped]
 
-from sandbox import bundle
-from sandbox.base import TwinDiedError
-from sandbox.link import CLOSED, Link, LinkedSandbox, LinkLostError, RefusedError
 from twin.errors import StopRunError
+from twin.sandbox import bundle
+from twin.sandbox.base import TwinDiedError
+from twin.sandbox.link import CLOSED, Link, LinkedSandbox, LinkLostError, RefusedError
 
 LIFETIME_SECONDS = 120  # how long a machine can outlive a killed host
 RETRY_WAITS = (0.0, 1.0, 4.0, 15.0, 40.0)

@@ -1,11 +1,10 @@
 """A worker that holds one twin and follows the log, so that each request carries only what is new."""
 
 import zlib
-from collections.abc import Collection
 
-from sandbox.base import Message, Sandbox, StateLostError, TwinDiedError, Worker
 from twin.log import Log, Transition
-from twin.replay import script_of
+from twin.sandbox.base import Message, Sandbox, StateLostError, TwinDiedError, Worker
+from twin.script import script_of
 from twin.version import Twin
 
 SECONDS_PER_STEP = 0.01
@@ -18,9 +17,8 @@ class TwinFaultError(Exception):
 
 
 class Follower:
-    def __init__(self, sandbox: Sandbox, hidden: Collection[str] = ()) -> None:
-        """`hidden` names optional functions of the twin to leave out, for benchmarks."""
-        self._sandbox, self._hidden = sandbox, list(hidden)
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
         self._worker: Worker | None = None
         self._held: tuple[str, int, Transition] | None = None
 
@@ -47,7 +45,7 @@ class Follower:
         self.forget()
         worker = self._worker = self._worker or self._sandbox.worker()
         if twin:
-            request = {**request, "twin": {"source": twin.source, "facts": twin.facts}, "hidden": self._hidden}
+            request = {**request, "twin": {"source": twin.source, "facts": twin.facts}}
         try:
             reply = worker.call({**request, "patience": seconds}, seconds=seconds + GRACE_SECONDS, fresh=bool(twin))
         except TwinDiedError as death:

@@ -1,8 +1,8 @@
 """Work that reads the log: fitting facts, and an author's scratch code. Its worker never predicts."""
 
-from sandbox.base import Sandbox
-from sandbox.follower import GRACE_SECONDS, MALFORMED, Follower, TwinFaultError
 from twin.log import Log
+from twin.sandbox.base import Sandbox
+from twin.sandbox.follower import GRACE_SECONDS, MALFORMED, Follower, TwinFaultError
 from twin.version import Twin
 
 FIT_SECONDS = 30

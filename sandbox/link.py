@@ -5,10 +5,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from threading import Lock
 
-from sandbox import replies
-from sandbox.base import Message, StateLostError, TwinDiedError, Worker
-from sandbox.worker import protocol
 from twin.errors import StopRunError
+from twin.sandbox import replies
+from twin.sandbox.base import Message, StateLostError, TwinDiedError, Worker
+from twin.sandbox.worker import protocol
 
 ATTEMPTS = 3
 GRACE_SECONDS = 60  # the supervisor enforces the time limit; this only notices a supervisor that hangs

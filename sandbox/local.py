@@ -9,10 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 
-from sandbox import bundle
-from sandbox.link import Link, LinkedSandbox, LinkLostError, RefusedError
-from sandbox.worker.readable import numpy_folder
 from twin.errors import StopRunError
+from twin.sandbox import bundle
+from twin.sandbox.link import Link, LinkedSandbox, LinkLostError, RefusedError
+from twin.sandbox.worker.readable import numpy_folder
 
 
 class LocalSandbox(LinkedSandbox):
@@ -33,7 +33,7 @@ def _command() -> list[str]:
     if system == "linux":
         return command
     if system == "darwin":
-        from sandbox.worker.macos import sandbox_exec
+        from twin.sandbox.worker.macos import sandbox_exec
 
         return [*sandbox_exec(python), *command]
     raise RefusedError(f"it needs Linux or macOS, and this is {system}")

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from sandbox.base import Message, Sandbox
-from sandbox.follower import MALFORMED, SECONDS_PER_STEP, Follower, TwinFaultError
 from twin.frames import Action, Grid, as_grid, unpack
 from twin.log import Log
+from twin.sandbox.base import Message, Sandbox
+from twin.sandbox.follower import MALFORMED, SECONDS_PER_STEP, Follower, TwinFaultError
 from twin.verdict import Verdict
 from twin.version import Twin
 

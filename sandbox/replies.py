@@ -4,8 +4,8 @@ import json
 
 import numpy as np
 
-from sandbox.base import Message, TwinDiedError
-from sandbox.worker.protocol import GARBLED, NESTING_LIMIT
+from twin.sandbox.base import Message, TwinDiedError
+from twin.sandbox.worker.protocol import GARBLED, NESTING_LIMIT
 
 NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 

@@ -1,16 +1,15 @@
 """The host's end of search: plans and goal candidates."""
 
 import threading
-from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from typing import Literal
 
-from sandbox.base import Message, Sandbox
-from sandbox.follower import MALFORMED, Follower, TwinFaultError
 from twin.frames import Action, Grid, unpack
 from twin.goals import Candidate
 from twin.log import Log, reset_would_restart
+from twin.sandbox.base import Message, Sandbox
+from twin.sandbox.follower import MALFORMED, Follower, TwinFaultError
 from twin.version import Twin
 
 FALLBACK_DELAY = 2.0  # most exact searches end sooner, and then need no second core
@@ -34,8 +33,8 @@ class Search:
 
 
 class Searcher:
-    def __init__(self, sandbox: Sandbox, hidden: Collection[str] = ()) -> None:
-        self._exact, self._fallback = Follower(sandbox, hidden), Follower(sandbox, hidden)
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._exact, self._fallback = Follower(sandbox), Follower(sandbox)
 
     def plan(self, twin: Twin, log: Log, seconds: float, until: str | None = None, may_reset: bool = True) -> Search:
         """A shortest plan to the goal, or to where `until` holds. If time runs out, whatever best-first has found."""

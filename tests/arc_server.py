@@ -23,8 +23,8 @@ from unittest import mock
 from flask import jsonify, request
 from werkzeug.serving import WSGIRequestHandler, make_server
 
-from games.folders import PRACTICE, find, scan
 from twin.frames import Action
+from twin.games.folders import PRACTICE, find, scan
 
 KEY = "test-key-5f1c9a7e"
 COOKIE = "AWSALB"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from sandbox import open_sandbox
+from twin.sandbox import open_sandbox
 
 TWINS = Path(__file__).parent / "twins"
 
@@ -33,7 +33,7 @@ def maze_source():
 @pytest.fixture
 def twin(tmp_path, monkeypatch, capsys):
     """Runs a command in this process: its exit code, and what it printed."""
-    from cli.main import main
+    from twin.cli.main import main
 
     monkeypatch.chdir(tmp_path)
 

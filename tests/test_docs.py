@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from graph import graph
+from twin.graph import graph
 
 ROOT = Path(__file__).parent.parent
 

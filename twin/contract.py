@@ -4,7 +4,7 @@ import inspect
 import linecache
 import sys
 import traceback
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
@@ -27,7 +27,7 @@ class ContractError(Exception):
 class Simulator:
     """A twin's functions. The state of a twin without `parse` is its grid, held as bytes so that it hashes."""
 
-    def __init__(self, source: str, hidden: Collection[str] = ()) -> None:
+    def __init__(self, source: str) -> None:
         module = sys.modules["twin_source"] = ModuleType("twin_source")  # dataclasses look their module up
         self.namespace = vars(module)
         run_source(source, FILENAME, self.namespace)
@@ -37,9 +37,7 @@ class Simulator:
             raise ContractError("parse(grid, level) and render(state) go together: define both or neither")
         self.on_grids = "parse" not in self.namespace
         self.hooks: dict[str, Hook] = {
-            name: self.adapt(self.namespace[name])
-            for name in OPTIONAL
-            if callable(self.namespace.get(name)) and name not in hidden
+            name: self.adapt(self.namespace[name]) for name in OPTIONAL if callable(self.namespace.get(name))
         }
         self.step: Hook = self._step_grid if self.on_grids else self.namespace["step"]
         self.goal_reached = self.hooks.get("goal_reached", _never)

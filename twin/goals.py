@@ -12,7 +12,7 @@ from twin.contract import Hook, State
 from twin.counters import bar_cells, random_walks
 from twin.frames import RESET, SIZE, Action
 from twin.planner import Planner
-from twin.replay import Cue, walk
+from twin.script import Cue, walk
 from twin.search import best_first, breadth_first
 from twin.signals import (
     KINDS,
@@ -53,10 +53,10 @@ class Evidence:
         scenes: dict[int, Scene] = {}
         level = -1
         for cue, (_, stepped, state) in zip(script, walk(twin, script), strict=True):
-            if len(cue) > 3:
+            if cue.first_frame:
                 if stepped is not None:
                     self.wins.append(claims_of(Sight(scenes[level], stepped), EVERY))
-                level = cue[3]
+                level = cue.level
                 if level not in scenes:
                     scenes[level] = Scene(twin, state, _bars(space, state))
             claims = claims_of(Sight(scenes[level], state), EVERY)

@@ -12,7 +12,7 @@ from twin.contract import ContractError, Hook, Simulator, State
 from twin.counters import derive_key, random_walks
 from twin.facts import facts
 from twin.frames import RESET, Action, pack
-from twin.replay import Cue, walk
+from twin.script import Cue, walk
 from twin.search import Visits, a_star, best_first, breadth_first
 from twin.space import OutOfBudgetError, Space, actions_of, moves_of, peak_megabytes
 
@@ -38,12 +38,12 @@ class Planner:
     def follow(self, cues: Sequence[Cue]) -> None:
         facts.step_unknown = False
         for cue, (before, _, state) in zip(cues, walk(self.twin, cues, self.state), strict=True):
-            if facts.step_unknown and len(cue) == 3:
-                self.guessed.append((before, Action(*cue)))
-            if len(cue) > 3:
-                if cue[3] != self.level:
+            if facts.step_unknown and not cue.first_frame:
+                self.guessed.append((before, cue.action))
+            if cue.first_frame:
+                if cue.level != self.level:
                     self.guessed = []
-                self.first, self.level = state, cue[3]
+                self.first, self.level = state, cue.level
             self.state, facts.step_unknown = state, False
 
     def space(self, available: Collection[int], seconds: float, megabytes: float) -> Space:

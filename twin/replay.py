@@ -1,21 +1,15 @@
 """The predicting half of the gate: runs a script of first frames and actions, and never sees another frame."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from typing import Any
 
 from twin.contract import TWIN_FAULTS, ContractError, Simulator, State, explain
 from twin.frames import Action, as_grid, pack, unpack
-from twin.log import Log
+from twin.script import Cue, walk
 
 GOAL, OVER = 1, 2
 PURITY_STRIDE = 32
-
-type Cue = Sequence[Any]  # [id, x, y], followed by the level and the packed frame where a first frame follows
-
-
-def script_of(log: Log, start: int = 0) -> list[Cue]:
-    return [(*t.action, t.level, t.packed_frame) if t.starts else tuple(t.action) for t in log[start:]]
 
 
 class Replay:
@@ -35,22 +29,21 @@ class Replay:
         step, pixels_of, goal_reached, game_over = twin.step, twin.pixels, twin.goal_reached, twin.game_over
         digests, flags, errors, parse_errors = [], [], {}, []
         state, pixels, broken, opened = self.state, self.last_pixels, self.broken, False
-        make_action = Action._make
         for index, cue in enumerate(cues, len(self.script)):
             flag, digest, parsing = 0, "", False
             try:
-                if cue[0] and not broken:
-                    before, action = state, make_action(cue[:3])
+                if cue.action.id and not broken:
+                    before, action = state, cue.action
                     state = step(before, action)
                     flag = (GOAL if goal_reached(state) else 0) | (OVER if game_over(state) else 0)
-                    if len(cue) == 3:
+                    if not cue.first_frame:
                         previous, pixels = pixels, pixels_of(state)
                         if opened or index % PURITY_STRIDE == 0 or index == 1:
                             check_purity(twin, before, action, previous, pixels)
                 opened = False
-                if len(cue) > 3:
+                if cue.first_frame:
                     parsing, known = True, len(twin.parsed)
-                    self.first = state = twin.parse(unpack(cue[4])[0], cue[3])
+                    self.first = state = twin.parse(unpack(cue.first_frame)[0], cue.level)
                     opened = len(twin.parsed) > known  # a first frame that is new, and not a RESET to an old one
                     pixels, broken = pixels_of(state), False
                     _check_hashable(twin, state)
@@ -68,7 +61,7 @@ class Replay:
     def frames(self, indices: Iterable[int]) -> dict[int, str]:
         """The predicted frames at some entries, made again, since keeping them all would cost 4 KB an action."""
         wanted, frames = set(indices), {}
-        starts = [index for index, cue in enumerate(self.script) if len(cue) > 3]
+        starts = [index for index, cue in enumerate(self.script) if cue.first_frame]
         for start, end in zip(starts, [*starts[1:], len(self.script)], strict=True):
             if inside := wanted.intersection(range(start, end)):
                 for index, (_, _, state) in enumerate(walk(self.twin, self.script[start : max(inside) + 1]), start):
@@ -87,16 +80,6 @@ class Replay:
         except TWIN_FAULTS as error:
             return {"steps": steps, "fault": explain(error)}
         return {"steps": steps, "fault": None}
-
-
-def walk(twin: Simulator, cues: Iterable[Cue], state: State = None) -> Iterator[tuple[State, State, State]]:
-    """Per cue: the state before, the state that its action leads to, and the state that play goes on from."""
-    for cue in cues:
-        before = state
-        state = stepped = twin.step(before, Action(*cue[:3])) if cue[0] and before is not None else None
-        if len(cue) > 3:
-            state = twin.parse(unpack(cue[4])[0], cue[3])
-        yield before, stepped, state
 
 
 def check_purity(twin: Simulator, before: State, action: Action, before_pixels: bytes, after_pixels: bytes) -> None:

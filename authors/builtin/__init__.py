@@ -1,5 +1,5 @@
 """The builtin author: it induces a twin from the log, with no model."""
 
-from authors.builtin.author import BuiltinAuthor
+from twin.authors.builtin.author import BuiltinAuthor
 
 __all__ = ["BuiltinAuthor"]

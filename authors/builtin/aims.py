@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from itertools import product
 
-from authors.builtin.rules.base import Board, Params
-from authors.builtin.rules.goals import distance
-from authors.builtin.sight import on_rim, shape, small_things
+from twin.authors.builtin.rules.base import Board, Params
+from twin.authors.builtin.rules.goals import distance
+from twin.authors.builtin.sight import on_rim, shape, small_things
 from twin.frames import COLOURS, SIZE
 from twin.kit import Obj
 

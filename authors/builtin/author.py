@@ -2,11 +2,11 @@
 
 from random import Random
 
-from authors.builtin.experiments import Experiments
-from authors.builtin.level import Level
-from authors.builtin.routes import Pursuit, Route
-from authors.builtin.student import Student
-from authors.workbench import Workbench
+from twin.authors.builtin.experiments import Experiments
+from twin.authors.builtin.level import Level
+from twin.authors.builtin.routes import Pursuit, Route
+from twin.authors.builtin.student import Student
+from twin.authors.workbench import Workbench
 from twin.errors import StopRunError
 from twin.log import Log
 

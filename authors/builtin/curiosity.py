@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from authors.builtin.rules.base import Board, grid_of
-from authors.builtin.sight import Topics
+from twin.authors.builtin.rules.base import Board, grid_of
+from twin.authors.builtin.sight import Topics
 from twin.frames import CELLS, COLOURS
 from twin.kit import Obj
 

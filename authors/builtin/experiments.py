@@ -8,12 +8,12 @@ from random import Random
 
 import numpy as np
 
-from authors.builtin.curiosity import FRESH, WIN
-from authors.builtin.level import Level
-from authors.builtin.questions import clicks_on
-from authors.builtin.routes import Leg, Route, controls, outlook, roots
-from authors.builtin.rules.base import Board, grid_of
-from authors.builtin.sight import RIM, SPECK, Topics, novelties
+from twin.authors.builtin.curiosity import FRESH, WIN
+from twin.authors.builtin.level import Level
+from twin.authors.builtin.questions import clicks_on
+from twin.authors.builtin.routes import Leg, Route, controls, outlook, roots
+from twin.authors.builtin.rules.base import Board, grid_of
+from twin.authors.builtin.sight import RIM, SPECK, Topics, novelties
 from twin.frames import CLICK, RESET, SIZE, UNDO, Action
 
 PATIENCE = 8  # an experiment this many actions away must promise twice what one at hand does

@@ -5,20 +5,20 @@ from collections import Counter
 from functools import lru_cache
 from typing import Self
 
-from authors.builtin.aims import Aim, Aims
-from authors.builtin.curiosity import DISCOVERY, NEW_GROUND, PROGRESS, Curiosity
-from authors.builtin.learners import Learner
-from authors.builtin.learners.bars import BarsLearner, Lines
-from authors.builtin.learners.moves import MovesLearner
-from authors.builtin.learners.shifts import ShiftsLearner
-from authors.builtin.learners.toggles import TogglesLearner
-from authors.builtin.progress import Progress
-from authors.builtin.questions import Questions
-from authors.builtin.rules.bars import at_rest
-from authors.builtin.rules.base import Board
-from authors.builtin.rules.goals import distance
-from authors.builtin.rules.world import World
-from authors.builtin.sight import Step, novelties
+from twin.authors.builtin.aims import Aim, Aims
+from twin.authors.builtin.curiosity import DISCOVERY, NEW_GROUND, PROGRESS, Curiosity
+from twin.authors.builtin.learners import Learner
+from twin.authors.builtin.learners.bars import BarsLearner, Lines
+from twin.authors.builtin.learners.moves import MovesLearner
+from twin.authors.builtin.learners.shifts import ShiftsLearner
+from twin.authors.builtin.learners.toggles import TogglesLearner
+from twin.authors.builtin.progress import Progress
+from twin.authors.builtin.questions import Questions
+from twin.authors.builtin.rules.bars import at_rest
+from twin.authors.builtin.rules.base import Board
+from twin.authors.builtin.rules.goals import distance
+from twin.authors.builtin.rules.world import World
+from twin.authors.builtin.sight import Step, novelties
 from twin.frames import CELLS, CLICK, RESET, UNDO, Action
 from twin.log import Transition
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from authors.builtin.rules.base import Board, grid_of
-from authors.builtin.sight import LARGE, RIM
+from twin.authors.builtin.rules.base import Board, grid_of
+from twin.authors.builtin.sight import LARGE, RIM
 
 
 class Progress:

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from functools import lru_cache
 
-from authors.builtin.rules.base import Board, Guess
-from authors.builtin.rules.moves import EDGE, GO, PUSH, STOP, Moves, digits
-from authors.builtin.rules.sprites import runs_of
-from authors.builtin.rules.world import World
-from authors.builtin.sight import Question, Topics, clicks
+from twin.authors.builtin.rules.base import Board, Guess
+from twin.authors.builtin.rules.moves import EDGE, GO, PUSH, STOP, Moves, digits
+from twin.authors.builtin.rules.sprites import runs_of
+from twin.authors.builtin.rules.world import World
+from twin.authors.builtin.sight import Question, Topics, clicks
 from twin.frames import CLICK, COLOURS, SIZE, UNDO, Action
 from twin.kit import art
 

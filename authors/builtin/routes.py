@@ -5,10 +5,10 @@ import math
 from itertools import count
 from typing import NamedTuple
 
-from authors.builtin.aims import Aim
-from authors.builtin.level import Level
-from authors.builtin.rules.base import Board, Params
-from authors.builtin.rules.goals import distance
+from twin.authors.builtin.aims import Aim
+from twin.authors.builtin.level import Level
+from twin.authors.builtin.rules.base import Board, Params
+from twin.authors.builtin.rules.goals import distance
 from twin.frames import CLICK, RESET, UNDO, Action
 
 DOUBT = 2  # the price in actions of relying on a guess

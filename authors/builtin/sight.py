@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from authors.builtin.rules.base import Board, grid_of
+from twin.authors.builtin.rules.base import Board, grid_of
 from twin.frames import CELLS, CLICK, COLOURS, SIZE, Action
 from twin.kit import Obj, objects
 

@@ -5,10 +5,10 @@ from functools import cache
 from importlib.resources import files
 from itertools import groupby, pairwise
 
-from authors.builtin.rules.families import FAMILIES
-from authors.builtin.rules.goals import FORMS
+from twin.authors.builtin.rules.families import FAMILIES
+from twin.authors.builtin.rules.goals import FORMS
 
-PACKAGE = "authors.builtin.rules"
+PACKAGE = "twin.authors.builtin.rules"
 MODULES = ("base", "bars", "sprites", *FAMILIES, "goals", "world")
 CONTRACT = ("parse", "step", "render", "goal_reached", "key")
 HEADER = '"""Induced with no model. Each level\'s parameters, and what no rule explains, are in the facts."""'

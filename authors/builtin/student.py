@@ -2,10 +2,10 @@
 
 import json
 
-from authors.builtin.learners.bars import BarFinder
-from authors.builtin.level import LEARNING_ACTIONS, Level
-from authors.builtin.source import twin_source
-from authors.builtin.table import Table
+from twin.authors.builtin.learners.bars import BarFinder
+from twin.authors.builtin.level import LEARNING_ACTIONS, Level
+from twin.authors.builtin.source import twin_source
+from twin.authors.builtin.table import Table
 from twin.log import Log
 from twin.version import Twin
 

@@ -1,9 +1,9 @@
 """The memorised part of a twin: whatever it takes, beyond the rules, to replay a level exactly."""
 
-from authors.builtin.level import Level
-from authors.builtin.rules.bars import at_rest
-from authors.builtin.rules.base import grid_of
-from authors.builtin.rules.world import WON, World, begin, step
+from twin.authors.builtin.level import Level
+from twin.authors.builtin.rules.bars import at_rest
+from twin.authors.builtin.rules.base import grid_of
+from twin.authors.builtin.rules.world import WON, World, begin, step
 from twin.errors import StopRunError
 from twin.frames import RESET, pack
 from twin.log import Log

@@ -2,9 +2,9 @@
 
 from random import Random
 
-from games.history import History
 from twin.errors import StopRunError
 from twin.frames import CLICK, SIZE, Action
+from twin.journal.history import History
 
 
 def random_action(history: History, seed: int) -> Action:

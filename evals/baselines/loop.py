@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 
-from authors.routes import check_sendable
-from evals.baselines.chance import random_action
-from games.history import Purpose
-from graph.nodes.execute_checked import record_answer
-from graph.nodes.observe import observe
-from graph.run import Run
-from graph.step import report_progress
+from twin.authors.routes import check_sendable
 from twin.errors import BadInputError, StopRunError
+from twin.evals.baselines.chance import random_action
 from twin.frames import RESET, Action
+from twin.graph.nodes.execute_checked import record_answer
+from twin.graph.nodes.observe import observe
+from twin.graph.run import Run
+from twin.graph.step import report_progress
+from twin.journal.history import Purpose
 
 type Player = Callable[[], Action | None]  # None is a turn spent on thought
 
@@ -37,7 +37,7 @@ def play_baseline(run: Run) -> None:
 def _player(run: Run) -> Player:
     if run.settings.player == "random":
         return partial(random_action, run.history, run.settings.seed)
-    from evals.baselines.models import CodingAgent, DirectPlayer
+    from twin.evals.baselines.models import CodingAgent, DirectPlayer
 
     return (CodingAgent if run.settings.player == "coding" else DirectPlayer)(run).next_action
 

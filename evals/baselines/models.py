@@ -2,19 +2,19 @@
 
 from typing import ClassVar
 
-import prompts
-from authors import views
-from authors.briefs import REBUILD_MID_WALL
-from authors.conversation import context_tokens, unanswered
-from authors.model import ModelAuthor
-from authors.pictures import png
-from authors.routes import check_sendable
-from authors.tools import Notes, Tools
-from authors.workbench import Workbench
-from evals.baselines.tools import Act, ActOnce, Desk, LookAtLog, RunCode, Save
-from graph.run import Run
+from twin import prompts
+from twin.authors import views
+from twin.authors.briefs import REBUILD_MID_WALL
+from twin.authors.conversation import context_tokens, unanswered
+from twin.authors.model import ModelAuthor
+from twin.authors.pictures import png
+from twin.authors.routes import check_sendable
+from twin.authors.tools import Notes, Tools
+from twin.authors.workbench import Workbench
 from twin.errors import BadInputError
+from twin.evals.baselines.tools import Act, ActOnce, Desk, LookAtLog, RunCode, Save
 from twin.frames import Action
+from twin.graph.run import Run
 from twin.log import level_start
 
 RECENT_ENTRIES = 20

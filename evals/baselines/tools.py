@@ -2,15 +2,15 @@
 
 from pydantic import Field, StrictInt
 
-import prompts
-from authors.reports import Report
-from authors.routes import check_sendable
-from authors.tools import Look, Python, Tool
-from authors.workbench import Workbench
-from games.history import Aim, History
-from sandbox.base import Sandbox
+from twin import prompts
+from twin.authors.reports import Report
+from twin.authors.routes import check_sendable
+from twin.authors.tools import Look, Python, Tool
+from twin.authors.workbench import Workbench
 from twin.errors import BadInputError
 from twin.frames import Action
+from twin.journal.history import Aim, History
+from twin.sandbox.base import Sandbox
 from twin.version import Twin
 
 LOG_VIEWS = ("picture", "rows", "objects", "tiles", "change", "animation", "win", "log")

@@ -1,14 +1,15 @@
 """The benchmarks' input, a folder of twins with recordings, and their output, a table."""
 
+import ast
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from games.recordings import read_recording
-from graph.twin_files import read_twin
 from twin.errors import BadInputError
+from twin.games.recordings import read_recording
+from twin.graph.twin_files import read_twin
 from twin.log import Log
 from twin.version import Twin
 
@@ -49,6 +50,18 @@ def read_cases(folder: Path) -> list[Case]:
     if not cases:
         raise BadInputError(f"{folder} has no subfolder with a twin.py and a play.jsonl")
     return cases
+
+
+def without(twin: Twin, *hooks: str) -> Twin:
+    """The harness no longer finds these optional functions, and the twin's own code can still call them."""
+    tree = ast.parse(twin.source)
+    for node in ast.walk(tree):
+        for field in ("id", "name") if isinstance(node, ast.Name | ast.FunctionDef) else ():
+            if getattr(node, field, None) in hooks:
+                setattr(node, field, f"_hidden_{getattr(node, field)}")
+        if isinstance(node, ast.arg) and node.arg in hooks:
+            node.arg = f"_hidden_{node.arg}"
+    return Twin(ast.unparse(tree), twin.facts)
 
 
 def ratio(ours: float, baseline: float) -> float | None:

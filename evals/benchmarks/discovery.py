@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from evals.benchmarks.cases import Case, Row, Table, ratio
-from graph.run import BASELINE_MULTIPLE
-from sandbox.base import Sandbox
-from sandbox.predictor import Predictor
-from sandbox.searcher import Searcher
+from twin.evals.benchmarks.cases import Case, Row, Table, ratio, without
 from twin.frames import RESET
+from twin.graph.run import BASELINE_MULTIPLE
 from twin.log import Log, Transition
+from twin.sandbox.base import Sandbox
+from twin.sandbox.predictor import Predictor
+from twin.sandbox.searcher import Searcher
 from twin.version import Twin
 
 GIVEAWAYS = ("goal_reached", "heuristic", "solve")
@@ -17,7 +17,7 @@ SECONDS_PER_ACTION = 0.15  # a longer level is given a longer search
 
 def goals(cases: Sequence[Case], sandbox: Sandbox) -> Table:
     """A level's rank is the number of candidates tried. One that is not won is charged the whole action limit."""
-    searcher, game = Searcher(sandbox, GIVEAWAYS), Predictor(sandbox)
+    searcher, game = Searcher(sandbox), Predictor(sandbox)
     rows: list[Row] = []
     spent, won = {False: 0, True: 0}, {False: 0, True: 0}
     for case in cases:
@@ -39,8 +39,9 @@ def hunt(
 ) -> tuple[int | None, int]:
     """Plays the best candidate until the level is won: how many were tried, and the actions that it took."""
     log, rank, limit = list(start), 0, BASELINE_MULTIPLE * recorded  # the recording stands in for a human
+    goalless = without(twin, *GIVEAWAYS)
     while len(log) - len(start) < limit:
-        candidates = searcher.discover(twin, log, SECONDS_PER_ACTION * recorded, five_signals)
+        candidates = searcher.discover(goalless, log, SECONDS_PER_ACTION * recorded, five_signals)
         actions = candidates[0].actions if candidates else [RESET] * (not log[-1].starts)
         predictions, _ = game.predict(twin, log, actions[: limit - len(log) + len(start)])
         if not predictions:

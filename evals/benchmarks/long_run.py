@@ -1,4 +1,4 @@
-"""Time and memory as one run grows long: `python -m evals.benchmarks.long_run GAME TWIN`. Reads /proc, so Linux only.
+"""Time and memory as one run grows long. It reads /proc, so it needs Linux.
 
 The twin must be right for the game. Its goal is hidden and an author probes at random, so that play goes on and on.
 """
@@ -13,12 +13,12 @@ from typing import Any
 
 import typer
 
-from authors.workbench import Workbench
-from evals.playing import holding, play_on
-from graph import runs
-from graph.context import Context
-from graph.twin_files import read_twin
+from twin.authors.workbench import Workbench
+from twin.evals.playing import holding, play_on
 from twin.frames import CLICK, SIZE, Action
+from twin.graph import runs
+from twin.graph.context import Context
+from twin.graph.twin_files import read_twin
 
 NO_GOAL = "\n\ndef goal_reached(state):\n    return False\n"
 PROBE_LENGTH = 8

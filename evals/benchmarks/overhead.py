@@ -7,18 +7,18 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from authors.workbench import Workbench
-from evals.benchmarks.cases import Case, Row, Table, ratio
-from evals.benchmarks.speed import plainly
-from evals.playing import holding, play_on
-from games.base import GameInfo
-from graph import runs
-from graph.context import Context
-from sandbox.base import Sandbox
-from sandbox.lab import Lab
+from twin.authors.workbench import Workbench
 from twin.errors import BadInputError
+from twin.evals.benchmarks.cases import Case, Row, Table, ratio
+from twin.evals.benchmarks.speed import plainly
+from twin.evals.playing import holding, play_on
 from twin.frames import Action
+from twin.games.base import GameInfo
+from twin.graph import runs
+from twin.graph.context import Context
 from twin.log import Log, Transition
+from twin.sandbox.base import Sandbox
+from twin.sandbox.lab import Lab
 from twin.version import IDENTITY
 
 MARKS, MARGIN = (500, 5000), 250  # each figure is a mean over the actions within the margin of a mark

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from evals.benchmarks.cases import Case, Row, Table, ratio
-from graph.twin_files import read_twin
-from sandbox.base import Sandbox
-from sandbox.lab import Lab
-from sandbox.predictor import Predictor
+from twin.evals.benchmarks.cases import Case, Row, Table, ratio
+from twin.graph.twin_files import read_twin
+from twin.sandbox.base import Sandbox
+from twin.sandbox.lab import Lab
+from twin.sandbox.predictor import Predictor
 
 
 def facts(cases: Sequence[Case], sandbox: Sandbox) -> Table:

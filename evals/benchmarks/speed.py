@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from itertools import cycle, islice
 from typing import Any
 
-from evals.benchmarks import plain
-from evals.benchmarks.cases import Case, Row, Table, ratio
-from sandbox.base import Sandbox
-from sandbox.lab import Lab
-from sandbox.predictor import Predictor
-from sandbox.searcher import Searcher
 from twin.errors import BadInputError
+from twin.evals.benchmarks import plain
+from twin.evals.benchmarks.cases import Case, Row, Table, ratio, without
 from twin.log import Log
+from twin.sandbox.base import Sandbox
+from twin.sandbox.lab import Lab
+from twin.sandbox.predictor import Predictor
+from twin.sandbox.searcher import Searcher
 from twin.version import IDENTITY, Twin
 
 SEARCH_SECONDS, BASELINE_SECONDS = 30, 15
@@ -24,14 +24,14 @@ REPLAY_LENGTHS, REPEATS = (1000, 10_000), 5
 
 def search(cases: Sequence[Case], sandbox: Sandbox) -> Table:
     """Plans each cleared level from its start: as the twin is written, without its search aids, and plainly."""
-    lab, aided, unaided = Lab(sandbox), Searcher(sandbox), Searcher(sandbox, SEARCH_AIDS)
+    lab, aided, unaided = Lab(sandbox), Searcher(sandbox), Searcher(sandbox)
     rows: list[Row] = []
     solved = solved_unaided = 0
     seconds = megabytes = ours_where_plain = plain_seconds = 0.0
     for case in cases:
         for log, _ in case.cleared_levels():
             found = aided.plan(case.twin, log, SEARCH_SECONDS)
-            bare = unaided.plan(case.twin, log, SEARCH_SECONDS)
+            bare = unaided.plan(without(case.twin, *SEARCH_AIDS), log, SEARCH_SECONDS)
             baseline = plainly(lab, case.twin, log, f"frame_keyed_search(session.twin, log, {BASELINE_SECONDS})")
             solved, solved_unaided = solved + bool(found.plan), solved_unaided + bool(bare.plan)
             seconds, megabytes = seconds + found.seconds, max(megabytes, found.megabytes)
@@ -79,7 +79,7 @@ def _trials(case: Case, log: Log, predictor: Predictor, lab: Lab) -> list[tuple[
 
 
 def plainly(lab: Lab, twin: Twin, log: Log, call: str) -> dict[str, Any]:
-    report = f"import json\nfrom sandbox.requests import session\nprint(json.dumps({call}))"
+    report = f"import json\nfrom twin.sandbox.requests.session import session\nprint(json.dumps({call}))"
     output = lab.scratch(twin, log, f"{inspect.getsource(plain)}\n{report}")
     try:
         return dict(json.loads(output))

@@ -1,6 +1,6 @@
 """The size of the graph's state at every step of a long run, and how storage grows with its actions.
 
-python -m evals.benchmarks.state_size GAME --games-dir D --actions 5000
+python -m twin.evals.benchmarks.state_size GAME --games-dir D --actions 5000
 """
 
 import json
@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 import typer
 from langgraph.checkpoint.memory import InMemorySaver
 
-from games.journal import FILENAME
-from graph.builder import build
-from graph.context import Context
+from twin.graph.builder import build
+from twin.graph.context import Context
+from twin.journal.storage import FILENAME
 
 STATE_LIMIT = 32_000
 ROWS = 5

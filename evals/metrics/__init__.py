@@ -1,5 +1,5 @@
 """The paper's measurements, for any run or sweep."""
 
-from evals.metrics.measuring import measure, measure_sweep
+from twin.evals.metrics.measuring import measure, measure_sweep
 
 __all__ = ["measure", "measure_sweep"]

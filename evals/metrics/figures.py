@@ -6,10 +6,10 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
-from evals.metrics.hypotheses import Hypothesis, hypotheses_of
-from evals.metrics.shares import Share
-from evals.metrics.story import PROBES, Story
-from graph.result import Result, result_of
+from twin.evals.metrics.hypotheses import Hypothesis, hypotheses_of
+from twin.evals.metrics.shares import Share
+from twin.evals.metrics.story import PROBES, Story
+from twin.graph.result import Result, result_of
 
 FORMAT = 1
 FILENAME = "measurements.json"

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from evals.metrics.figures import FILENAME, FORMAT, Figures, Measurements, measurements_of, with_saved_untaken
-from evals.metrics.story import Story
-from evals.sweeps import folders, results
-from evals.sweeps.results import Played, Sweep, Totals
-from games.journal import FILENAME as JOURNAL
 from twin.errors import BadInputError, StopRunError
+from twin.evals.metrics.figures import FILENAME, FORMAT, Figures, Measurements, measurements_of, with_saved_untaken
+from twin.evals.metrics.story import Story
+from twin.evals.sweeps import folders, results
+from twin.evals.sweeps.results import Played, Sweep, Totals
+from twin.journal.storage import FILENAME as JOURNAL
 
 SAMPLES, MAX_SAMPLES = 100, 10_000
 
@@ -38,7 +38,7 @@ def measure(
     measured = with_saved_untaken(measurements_of(story), folder)
     figures = measured.figures
     if untaken and figures.predicted.of:
-        from evals.metrics.untaken import measure_untaken
+        from twin.evals.metrics.untaken import measure_untaken
 
         try:
             figures.predicted_untaken, figures.error_cells = measure_untaken(story, untaken, sandbox, games_dir)

@@ -4,10 +4,10 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from games.history import Body, History
-from games.journal import Entry, Journal
-from graph import runs
 from twin.frames import Action, Grid, unpack
+from twin.graph import runs
+from twin.journal.history import Body, History
+from twin.journal.storage import Entry, Journal
 
 PROBES = ("probe", "unknown", "candidate")
 

@@ -9,16 +9,16 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
-from evals.metrics.shares import Share
-from evals.metrics.story import Story
-from games.catalog import open_game
-from games.history import History
-from games.local import LocalGame, what_if
-from sandbox import choose_sandbox, open_sandbox
-from sandbox.predictor import Predictor
 from twin.errors import BadInputError
+from twin.evals.metrics.shares import Share
+from twin.evals.metrics.story import Story
 from twin.frames import CELLS, CLICK, SIZE, UNDO, Action
+from twin.games.catalog import open_game
+from twin.games.local import LocalGame, what_if
+from twin.journal.history import History
 from twin.kit import objects
+from twin.sandbox import choose_sandbox, open_sandbox
+from twin.sandbox.predictor import Predictor
 from twin.version import Twin
 
 ERROR_HELD = 0.9

@@ -1,6 +1,6 @@
 """A report's size, and its speed in Chromium. Needs the development dependencies.
 
-python -m evals.report.benchmark RUN
+python -m twin.evals.report.benchmark RUN
 """
 
 import os
@@ -13,7 +13,7 @@ from statistics import median
 import typer
 from playwright.sync_api import Browser, sync_playwright
 
-from evals.report import write_report
+from twin.evals.report import write_report
 
 REPEATS = 5
 MAX_BYTES, MAX_SECONDS = 5_000_000, 2

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from evals.metrics.figures import Level, Measurements
-from evals.sweeps.results import Played
+from twin.evals.metrics.figures import Level, Measurements
+from twin.evals.sweeps.results import Played
 
 
 @dataclass

@@ -6,8 +6,8 @@ from itertools import chain, islice
 from os.path import commonprefix
 from typing import Any
 
-from evals.metrics.story import Story
-from games.history import Body
+from twin.evals.metrics.story import Story
+from twin.journal.history import Body
 
 MAX_FACTS, FACT_WIDTH = 8, 180
 MAX_DIFF_LINES = 1500

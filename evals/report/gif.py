@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
-from evals.metrics.story import Step, Story
-from evals.report.reel import pair_at
 from twin.errors import BadInputError
+from twin.evals.metrics.story import Step, Story
+from twin.evals.report.reel import pair_at
 from twin.frames import COLOURS, PALETTE, SIZE
 
 MAX_FRAMES = 400  # a longer run is sampled evenly

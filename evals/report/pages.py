@@ -9,14 +9,14 @@ from typing import Any
 
 import jinja2
 
-from evals.metrics.figures import Figures, Measurements, measurements_of, with_saved_untaken
-from evals.metrics.measuring import is_sweep, run_folder
-from evals.metrics.story import Story
-from evals.report import reel
-from evals.report.charts import RunRow, scatter
-from evals.report.edits import edits_of
-from evals.sweeps.results import Sweep, grouped, mean, write
 from twin.errors import BadInputError
+from twin.evals.metrics.figures import Figures, Measurements, measurements_of, with_saved_untaken
+from twin.evals.metrics.measuring import is_sweep, run_folder
+from twin.evals.metrics.story import Story
+from twin.evals.report import reel
+from twin.evals.report.charts import RunRow, scatter
+from twin.evals.report.edits import edits_of
+from twin.evals.sweeps.results import Sweep, grouped, mean, write
 from twin.frames import PALETTE
 
 FILENAME = "report.html"

@@ -7,7 +7,7 @@ from itertools import batched, chain
 
 import numpy as np
 
-from evals.metrics.story import Story
+from twin.evals.metrics.story import Story
 from twin.frames import Grid
 
 CHUNK = 128  # pairs; the page inflates only the chunks that are looked at

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from evals.sweeps.results import Played, tokens
+from twin.evals.sweeps.results import Played, tokens
 
 type Limits = dict[str, float | None]
 

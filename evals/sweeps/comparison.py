@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from evals.sweeps.results import Played, Sweep, grouped, mean, spread
 from twin.errors import BadInputError
+from twin.evals.sweeps.results import Played, Sweep, grouped, mean, spread
 
 
 class Figures(BaseModel):

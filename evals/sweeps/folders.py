@@ -12,9 +12,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field, ValidationError
 
-from evals.sweeps.results import FORMAT, write
-from games.journal import FILENAME as JOURNAL
 from twin.errors import BadInputError
+from twin.evals.sweeps.results import FORMAT, write
+from twin.journal.storage import FILENAME as JOURNAL
 
 FILENAME = "setup.json"
 
@@ -44,7 +44,7 @@ class Setup(BaseModel):
 
     def close_card(self, folder: Path) -> float:
         """The service gives the score only once, so it is saved at once."""
-        from games.cards import close_card
+        from twin.games.cards import close_card
 
         assert self.card
         if self.official_score is None:

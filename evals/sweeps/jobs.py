@@ -4,16 +4,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from evals.playing import Listener
-from evals.sweeps.results import Played
-from games.base import GameInfo
-from games.catalog import list_games, open_game
-from games.folders import PRACTICE, Entry, find, scan, unknown_game
-from games.journal import FILENAME
-from games.scoring import score
-from graph import runs
-from graph.result import result_of
 from twin.errors import BadInputError, StopRunError
+from twin.evals.playing import Listener
+from twin.evals.sweeps.results import Played
+from twin.games.base import GameInfo
+from twin.games.catalog import list_games, open_game
+from twin.games.folders import PRACTICE, Entry, find, scan, unknown_game
+from twin.games.scoring import score
+from twin.graph import runs
+from twin.graph.result import result_of
+from twin.journal.storage import FILENAME
 
 
 class PlayerLostError(Exception):

@@ -7,8 +7,8 @@ from typing import Any, Literal
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from evals.playing import Listener
-from evals.sweeps.results import Played
+from twin.evals.playing import Listener
+from twin.evals.sweeps.results import Played
 
 type Shown = Literal["games", "totals", "nothing"]
 

@@ -10,8 +10,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from graph.result import Result
 from twin.errors import BadInputError
+from twin.graph.result import Result
 
 FORMAT = 1
 FILENAME = "sweep.json"

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from games.journal import Entry
+from twin.journal.storage import Entry
 
 GRAPH = "twin"  # its name in langgraph.json
 

@@ -11,12 +11,12 @@ import httpx
 from langgraph_sdk.client import LangGraphClient
 from pydantic import BaseModel, ValidationError
 
-from evals.playing import Listener
-from evals.sweeps.jobs import PlayerLostError
-from evals.sweeps.served import GRAPH, JournalPage, Offer
-from games.journal import Entry, Journal, RunBusyError, link
-from graph.run import Run
 from twin.errors import BadInputError, StopRunError
+from twin.evals.playing import Listener
+from twin.evals.sweeps.jobs import PlayerLostError
+from twin.evals.sweeps.served import GRAPH, JournalPage, Offer
+from twin.graph.run import Run
+from twin.journal.storage import Entry, Journal, RunBusyError, link
 
 TIMEOUT = httpx.Timeout(120, connect=5)  # a stream carries heartbeats while a node thinks
 POLL_SECONDS = 0.2

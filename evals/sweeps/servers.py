@@ -8,16 +8,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from evals.playing import Listener
-from evals.sweeps.jobs import Job, PlayerLostError, choose_among
-from evals.sweeps.server import Server
-from games.base import GameInfo
-from games.catalog import list_games
-from games.folders import Entry
-from games.journal import FILENAME, RunBusyError
-from graph.context import Context, Settings
-from graph.twin_files import read_twin
 from twin.errors import BadInputError
+from twin.evals.playing import Listener
+from twin.evals.sweeps.jobs import Job, PlayerLostError, choose_among
+from twin.evals.sweeps.server import Server
+from twin.games.base import GameInfo
+from twin.games.catalog import list_games
+from twin.games.folders import Entry
+from twin.graph.context import Context, Settings
+from twin.graph.twin_files import read_twin
+from twin.journal.storage import FILENAME, RunBusyError
 
 RETRY_SECONDS = 2
 

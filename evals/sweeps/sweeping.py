@@ -9,16 +9,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evals.sweeps.budget import USED, Budget, Limits
-from evals.sweeps.folders import Setup, default_folder, opened
-from evals.sweeps.jobs import Job, PlayerLostError, Players, choose_games
-from evals.sweeps.progress import Bars, Shown
-from evals.sweeps.results import Played, Sweep
-from evals.sweeps.workers import Workers
-from games.base import GameInfo
-from graph.context import Context
-from graph.twin_files import read_twin
 from twin.errors import BadInputError, StopRunError
+from twin.evals.sweeps.budget import USED, Budget, Limits
+from twin.evals.sweeps.folders import Setup, default_folder, opened
+from twin.evals.sweeps.jobs import Job, PlayerLostError, Players, choose_games
+from twin.evals.sweeps.progress import Bars, Shown
+from twin.evals.sweeps.results import Played, Sweep
+from twin.evals.sweeps.workers import Workers
+from twin.games.base import GameInfo
+from twin.graph.context import Context
+from twin.graph.twin_files import read_twin
 
 MAX_JOBS, MAX_SEEDS, ATTEMPTS = 256, 1000, 3
 LIMITS = (*USED, "max_level_actions")
@@ -47,7 +47,7 @@ def sweep(
     shared = _shared_settings(context, on_server=bool(urls))
     online = context.online or context.competition
     if urls:
-        from evals.sweeps.servers import Servers
+        from twin.evals.sweeps.servers import Servers
 
         servers = Servers(urls, context)
         chosen = servers.choose_games(names)
@@ -159,7 +159,7 @@ def _jobs(games: list[GameInfo], first_seed: int, seeds: int, folder: Path) -> l
 
 
 def _card(setup: Setup, folder: Path, competition: bool) -> dict[str, Any]:
-    from games.cards import open_card
+    from twin.games.cards import open_card
 
     setup.card = setup.card or open_card(competition=competition)
     setup.save(folder)

@@ -9,12 +9,12 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, TextIO
 
-from evals.playing import Listener, holding, play_on
-from games.journal import RunBusyError
-from graph import runs
-from graph.context import Context
-from graph.run import Run
 from twin.errors import BadInputError, StopRunError
+from twin.evals.playing import Listener, holding, play_on
+from twin.graph import runs
+from twin.graph.context import Context
+from twin.graph.run import Run
+from twin.journal.storage import RunBusyError
 
 GRACE_SECONDS = 3  # for an action in flight to be answered and stored
 SHOWN = ("level", "levels", "actions", "dollars")

@@ -12,9 +12,9 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from evals.playing import Listener
-from evals.sweeps.jobs import Job, PlayerLostError
 from twin.errors import StopRunError
+from twin.evals.playing import Listener
+from twin.evals.sweeps.jobs import Job, PlayerLostError
 
 EXIT_SECONDS = 10
 
@@ -62,7 +62,7 @@ class Workers:
             if self._closed:
                 raise PlayerLostError("the sweep has stopped")
             worker = subprocess.Popen(
-                [sys.executable, "-P", "-m", "evals.sweeps.worker"],
+                [sys.executable, "-P", "-m", "twin.evals.sweeps.worker"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 text=True,

@@ -1,9 +1,9 @@
 """DynamicsWall: the twin is wrong. Facts are tried first, and only then the author."""
 
-from games.local import is_random
-from graph.run import Run
-from graph.state import State
 from twin.errors import StopRunError
+from twin.games.local import is_random
+from twin.graph.run import Run
+from twin.graph.state import State
 
 
 def dynamics_wall(run: Run, _state: State) -> State:

@@ -2,13 +2,13 @@
 
 from typing import get_args
 
-from authors.routes import check_sendable
-from games.history import Purpose
-from graph.run import Run
-from graph.state import State, verdict_is_clean
-from graph.step import report_progress
+from twin.authors.routes import check_sendable
 from twin.errors import BadInputError
 from twin.frames import Action, digest, pack
+from twin.graph.run import Run
+from twin.graph.state import State, verdict_is_clean
+from twin.graph.step import report_progress
+from twin.journal.history import Purpose
 from twin.log import Transition
 
 

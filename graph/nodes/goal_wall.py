@@ -1,8 +1,8 @@
 """GoalWall: the twin is right so far but has no route. Goal candidates are tried first, and only then the author."""
 
-from authors.routes import explore, may_explore, next_route
-from graph.run import Run
-from graph.state import State
+from twin.authors.routes import explore, may_explore, next_route
+from twin.graph.run import Run
+from twin.graph.state import State
 
 
 def goal_wall(run: Run, _state: State) -> State:

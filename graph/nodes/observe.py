@@ -1,10 +1,10 @@
 """Observe: settles any action that a crash left open, and ends the run on a win or a spent budget."""
 
-from graph.nodes.execute_checked import record_answer
-from graph.run import Run
-from graph.state import State
 from twin.errors import StopRunError
 from twin.frames import Action
+from twin.graph.nodes.execute_checked import record_answer
+from twin.graph.run import Run
+from twin.graph.state import State
 
 
 def observe(run: Run, _state: State) -> State:

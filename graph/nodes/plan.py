@@ -1,9 +1,9 @@
 """Plan: finds the next route, to the goal, to a goal candidate or along a probe."""
 
-from authors.routes import Route, next_route
-from games.history import TWINS_GOAL
-from graph.run import Run
-from graph.state import State
+from twin.authors.routes import Route, next_route
+from twin.graph.run import Run
+from twin.graph.state import State
+from twin.journal.history import TWINS_GOAL
 
 MAX_PLAN = 400  # keeps the state small; the rest is planned after these
 

@@ -1,9 +1,9 @@
 """Validate: replays the log in the twin."""
 
-from authors.views import changes
-from graph.nodes.observe import observe
-from graph.run import Run
-from graph.state import State
+from twin.authors.views import changes
+from twin.graph.nodes.observe import observe
+from twin.graph.run import Run
+from twin.graph.state import State
 
 
 def validate(run: Run, state: State) -> State:

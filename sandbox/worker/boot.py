@@ -26,4 +26,4 @@ class ShippedModules(SourceLoader):
 if __name__ == "__main__":
     bundle = json.loads(sys.stdin.buffer.readline())
     sys.meta_path.insert(0, ShippedModules(bundle["sources"]))
-    importlib.import_module("sandbox.worker.supervisor").main(**bundle["settings"])
+    importlib.import_module("twin.sandbox.worker.supervisor").main(**bundle["settings"])

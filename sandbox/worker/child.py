@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Callable
 from typing import NoReturn
 
-from sandbox.base import Message
+from twin.sandbox.base import Message
 
 type Handler = Callable[[Message], Message]
 

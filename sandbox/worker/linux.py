@@ -8,8 +8,8 @@ import struct
 from contextlib import suppress
 from pathlib import Path
 
-from sandbox.worker import readable, seccomp
-from sandbox.worker.protocol import MEMORY_LIMIT
+from twin.sandbox.worker import readable, seccomp
+from twin.sandbox.worker.protocol import MEMORY_LIMIT
 
 PRCTL = {"x86_64": 157, "aarch64": 167}
 SET_PDEATHSIG, SET_DUMPABLE, SET_SECCOMP, SET_NO_NEW_PRIVS, FILTER_MODE = 1, 4, 22, 38, 2

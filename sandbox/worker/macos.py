@@ -6,8 +6,8 @@ import struct
 import sys
 from pathlib import Path
 
-from sandbox.worker import readable
-from sandbox.worker.protocol import MEMORY_LIMIT
+from twin.sandbox.worker import readable
+from twin.sandbox.worker.protocol import MEMORY_LIMIT
 
 PROFILE = """(version 1)
 (deny default)

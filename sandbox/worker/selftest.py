@@ -4,7 +4,7 @@ import _socket
 import os
 from collections.abc import Callable
 
-from sandbox.base import Message
+from twin.sandbox.base import Message
 
 
 def find_leaks(request: Message) -> Message:

@@ -10,12 +10,12 @@ import sys
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
-from sandbox.base import TwinDiedError
-from sandbox.worker import protocol
-from sandbox.worker.child import Handler
-from sandbox.worker.readable import standard_library
-from sandbox.worker.selftest import find_leaks
-from sandbox.worker.watch import HOST, Child, Confinement, reap
+from twin.sandbox.base import TwinDiedError
+from twin.sandbox.worker import protocol
+from twin.sandbox.worker.child import Handler
+from twin.sandbox.worker.readable import standard_library
+from twin.sandbox.worker.selftest import find_leaks
+from twin.sandbox.worker.watch import HOST, Child, Confinement, reap
 
 
 def main(*, numpy_folder: str | None, disposable_machine: bool) -> None:
@@ -37,7 +37,7 @@ def _import_handler(numpy_folder: str | None) -> Handler:
     if numpy_folder:
         _import_alone("numpy", numpy_folder)
     importlib.import_module("twin.kit")
-    handle: Handler = importlib.import_module("sandbox.requests").handle
+    handle: Handler = importlib.import_module("twin.sandbox.requests").handle
     sys.path[:] = [path for path in sys.path if Path(path).name in (standard_library().name, "lib-dynload")]
     return handle
 
@@ -53,10 +53,10 @@ def _import_alone(name: str, folder: str) -> None:
 
 def _prepare_confinement(disposable_machine: bool) -> Confinement:
     if os.uname().sysname == "Darwin":
-        from sandbox.worker.macos import MacConfinement
+        from twin.sandbox.worker.macos import MacConfinement
 
         return MacConfinement()
-    from sandbox.worker.linux import LinuxConfinement
+    from twin.sandbox.worker.linux import LinuxConfinement
 
     return LinuxConfinement(disposable_machine=disposable_machine)
 

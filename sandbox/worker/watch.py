@@ -7,9 +7,9 @@ import time
 from contextlib import suppress
 from typing import Protocol
 
-from sandbox.base import TwinDiedError
-from sandbox.worker import child
-from sandbox.worker.protocol import GARBLED, MEMORY_LIMIT, MIB, OUTPUT_LIMIT, REPLY_LIMIT
+from twin.sandbox.base import TwinDiedError
+from twin.sandbox.worker import child
+from twin.sandbox.worker.protocol import GARBLED, MEMORY_LIMIT, MIB, OUTPUT_LIMIT, REPLY_LIMIT
 
 HOST = 0  # standard input
 TICK = 0.1

@@ -5,15 +5,14 @@ import sys
 import anyio
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
-import evals
-import prompts
-from authors.tools import specifications
-from graph import runs
+from twin import evals, prompts
+from twin.authors.tools import specifications
+from twin.graph import runs
 
 
 def test_a_game_is_won_over_mcp(maze_source, tmp_path):
     evals.play(author="external", out=tmp_path)
-    command = ["-c", "from cli.main import main; main()", "mcp", str(tmp_path)]
+    command = ["-c", "from twin.cli.main import main; main()", "mcp", str(tmp_path)]
 
     async def converse():
         server = stdio_client(StdioServerParameters(command=sys.executable, args=command))

@@ -5,13 +5,12 @@ from itertools import pairwise
 
 import pytest
 
-import evals
-import prompts
-from authors import briefs
-from authors.tools import specifications
-from evals.tool_calls import current_brief, use_tool
-from graph import runs
 from tests.model_server import Call, Fail, Hang, ModelServer, Say
+from twin import evals, prompts
+from twin.authors import briefs
+from twin.authors.tools import specifications
+from twin.evals.tool_calls import current_brief, use_tool
+from twin.graph import runs
 
 BOTH_APIS = pytest.mark.parametrize("api", ["responses", "chat"])
 LOOK = Call("look", {"views": ["picture", "objects"]})

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-import evals
-from authors.looking import VIEWS
-from evals.tool_calls import current_brief, use_tool
-from graph import runs
 from tests.conftest import TWINS
+from twin import evals
+from twin.authors.looking import VIEWS
 from twin.errors import BadInputError
+from twin.evals.tool_calls import current_brief, use_tool
 from twin.fitting import OUT_OF_TIME
+from twin.graph import runs
 
 NO_GOAL = "\ndel goal_reached\n"
 
@@ -95,7 +95,7 @@ def test_learned_facts_are_kept_when_an_edit_has_no_time_to_learn_them_again(run
     learner = maze_source.replace("empty=3", "empty=facts.get('empty', 0)").replace("Const, bar", "Const, facts, bar")
     learner += "def learn(state, action, frame): facts['empty'] = frame[63, 63]"
     assert '"empty"=3' in call(run, "edit", source=learner, probe=[1], hold=True)
-    monkeypatch.setattr("sandbox.lab.Lab.fit", lambda lab, twin, log, at: (twin, OUT_OF_TIME))
+    monkeypatch.setattr("twin.sandbox.lab.Lab.fit", lambda lab, twin, log, at: (twin, OUT_OF_TIME))
     assert "The replay is clean" in call(run, "edit", source=learner + "\n", hold=True)
 
 
@@ -179,7 +179,7 @@ def test_a_refuted_goal_is_not_planned_for_again(run, maze_source):
 
 
 def test_a_twin_that_only_grows_and_keeps_missing_is_asked_to_simplify(run, maze_source, monkeypatch):
-    monkeypatch.setattr("authors.briefs.LARGE_TWIN", 100)
+    monkeypatch.setattr("twin.authors.briefs.LARGE_TWIN", 100)
     texts = [call(run, "edit", source=maze_source + "#" * size, probe=[1], hold=True) for size in range(1, 7)]
     assert ["It may be memorising" in text for text in texts] == [False] * 5 + [True]
 

@@ -4,16 +4,16 @@ import json
 
 import pytest
 
-import evals
-from evals.audit import audit
-from evals.baselines import models
-from evals.metrics import measure
-from games.local import LocalGame
-from graph import graph, runs
-from graph.context import Context
 from tests.conftest import TWINS
 from tests.model_server import Call, Fail, ModelServer, Say
+from twin import evals
 from twin.errors import BadInputError
+from twin.evals.audit import audit
+from twin.evals.baselines import models
+from twin.evals.metrics import measure
+from twin.games.local import LocalGame
+from twin.graph import graph, runs
+from twin.graph.context import Context
 
 FIRST_LEVEL = [4, 4, 4, 2, 2]
 BOTH_APIS = pytest.mark.parametrize("api", ["responses", "chat"])

@@ -5,18 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-import evals
-from authors.builtin import level
-from authors.builtin.learners.toggles import _solution
-from authors.builtin.rules.families import FAMILIES
-from authors.builtin.rules.goals import FORMS
-from authors.builtin.source import twin_source
-from authors.builtin.student import Student
-from sandbox.predictor import Predictor
 from tests.builtin.toys import Noise, Ring, Walk, play
+from twin import evals
+from twin.authors.builtin import level
+from twin.authors.builtin.learners.toggles import _solution
+from twin.authors.builtin.rules.families import FAMILIES
+from twin.authors.builtin.rules.goals import FORMS
+from twin.authors.builtin.source import twin_source
+from twin.authors.builtin.student import Student
 from twin.errors import StopRunError
 from twin.frames import CLICK, RESET, Action
 from twin.log import Transition
+from twin.sandbox.predictor import Predictor
 
 READABLE_BYTES = 16_000
 ROOM = "........ .@...... ........ ...##... ...##... ......X. ........ ........"

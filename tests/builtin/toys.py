@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from authors.builtin import BuiltinAuthor
+from twin.authors.builtin import BuiltinAuthor
 from twin.frames import RESET
 from twin.log import Transition
 

@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-import evals
-from cli.playing import export
 from tests.conftest import TWINS
+from twin import evals
+from twin.cli.playing import export
 
 
 @pytest.fixture

@@ -7,11 +7,11 @@ from tests.conftest import TWINS
 
 
 def test_every_benchmark_runs_on_a_folder_of_twins(twin, ferry, monkeypatch):
-    monkeypatch.setattr("evals.benchmarks.speed.REPLAY_LENGTHS", (50,))
-    monkeypatch.setattr("evals.benchmarks.speed.REPEATS", 1)
-    monkeypatch.setattr("evals.benchmarks.overhead.MARKS", (10, 40))
-    monkeypatch.setattr("evals.benchmarks.overhead.MARGIN", 5)
-    monkeypatch.setattr("evals.benchmarks.discovery.BASELINE_MULTIPLE", 1)
+    monkeypatch.setattr("twin.evals.benchmarks.speed.REPLAY_LENGTHS", (50,))
+    monkeypatch.setattr("twin.evals.benchmarks.speed.REPEATS", 1)
+    monkeypatch.setattr("twin.evals.benchmarks.overhead.MARKS", (10, 40))
+    monkeypatch.setattr("twin.evals.benchmarks.overhead.MARGIN", 5)
+    monkeypatch.setattr("twin.evals.benchmarks.discovery.BASELINE_MULTIPLE", 1)
     shutil.copy(TWINS / "ferry.py", ferry / "on_facts.py")
 
     tables = json.loads(twin("bench", ferry.parent, "--json").stdout)

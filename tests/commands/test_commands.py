@@ -6,8 +6,8 @@ import sys
 import numpy as np
 import pytest
 
-from cli import live
 from tests.conftest import TWINS
+from twin.cli import live
 from twin.frames import pack
 
 
@@ -67,7 +67,7 @@ def test_bad_input_exits_2_with_one_line(twin, arguments, cause):
 
 
 def test_help_loads_no_heavy_library():
-    probe = "import sys, cli.main; print({'numpy', 'pydantic', 'langgraph', 'sqlalchemy'} & sys.modules.keys())"
+    probe = "import sys, twin.cli.main; print({'numpy', 'pydantic', 'langgraph', 'sqlalchemy'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True).strip() == "set()"
 
 

@@ -5,9 +5,9 @@ from contextlib import ExitStack
 import pytest
 import stamina
 
-from games import online, pace
-from games.folders import PRACTICE
 from tests.arc_server import arc_server
+from twin.games import online, pace
+from twin.games.folders import PRACTICE
 
 TEMPLATE = """
 import random, sys
@@ -38,7 +38,7 @@ class Odd(ARCBaseGame):
 @pytest.fixture(autouse=True)
 def no_hosted_service(monkeypatch, tmp_path):
     """With no default URL, a test that forgets its server fails and contacts nothing."""
-    monkeypatch.setattr("games.service.DEFAULT_URL", "")
+    monkeypatch.setattr("twin.games.service.DEFAULT_URL", "")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     for name in ("ARC_BASE_URL", "ARC_API_KEY", "ARC_REQUESTS_PER_MINUTE"):
         monkeypatch.delenv(name, raising=False)

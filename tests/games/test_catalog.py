@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from games.catalog import list_games, open_game
-from games.folders import cache_dir
 from tests.games.plays import play
 from twin.errors import BadInputError
+from twin.games.catalog import list_games, open_game
+from twin.games.folders import cache_dir
 
 
 @pytest.mark.parametrize("name", [None, "maze", "MAZE", " Maze-V1 "])
@@ -118,9 +118,9 @@ def test_env_files_and_toolkit_settings_change_nothing(tmp_path):
         (tmp_path / name).write_text("LEAKED=yes\n")
     script = """
 import os, sys
-import games.catalog
+import twin.games.catalog
 assert not {"arcengine", "httpx"} & set(sys.modules)
-from games.scoring import score
+from twin.games.scoring import score
 from tests.games.plays import play, solution
 log = play(games.catalog.open_game("maze"), [*solution("maze")[:5], 0])
 print(log[-1].level, score([4], [8], 1), os.environ.get("LEAKED"), "arc_agi" in sys.modules)

@@ -5,12 +5,12 @@ import threading
 import numpy as np
 import pytest
 
-from games.catalog import open_game
-from games.engine import Engine
-from games.local import is_random, what_if
 from tests.games.plays import play, solution
 from twin.errors import StopRunError
 from twin.frames import Action
+from twin.games.catalog import open_game
+from twin.games.engine import Engine
+from twin.games.local import is_random, what_if
 
 DICE = "if pressed: self.mark = random.randrange(16)"
 

@@ -3,14 +3,14 @@ import threading
 
 import pytest
 
-from games import online, service
-from games.cards import close_card, open_card
-from games.catalog import list_games, open_game
-from games.scoring import score
 from tests.arc_server import KEY
 from tests.games.plays import actions_of, actions_per_level, play, solution
 from twin.errors import BadInputError, StopRunError
 from twin.frames import RESET, Action
+from twin.games import online, service
+from twin.games.cards import close_card, open_card
+from twin.games.catalog import list_games, open_game
+from twin.games.scoring import score
 
 
 def resumed(game, log):

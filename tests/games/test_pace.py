@@ -3,8 +3,8 @@ import itertools
 
 import pytest
 
-from games import pace
-from games.pace import Pace
+from twin.games import pace
+from twin.games.pace import Pace
 
 
 class Clock:

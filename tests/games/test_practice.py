@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from games.catalog import open_game
 from tests.games.plays import SOLUTIONS, play, solution
 from twin.facts import facts
 from twin.frames import RESET, Action, digest
+from twin.games.catalog import open_game
 from twin.kit import objects
 
 FUEL = [28, 90, 75]

@@ -4,11 +4,11 @@ import lzma
 import pytest
 from arcengine import ActionInput, FrameData, GameAction
 
-from games import recordings
-from games.catalog import open_game
-from games.recordings import read_recording, recording_lines
 from tests.games.plays import actions_of, play, solution
 from twin.errors import BadInputError
+from twin.games import recordings
+from twin.games.catalog import open_game
+from twin.games.recordings import read_recording, recording_lines
 
 
 @pytest.fixture(scope="module")

@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from games.catalog import open_game
-from games.scoring import score
 from tests.games.plays import actions_per_level, play
+from twin.games.catalog import open_game
+from twin.games.scoring import score
 
 STEP = """
 if pressed == 2:

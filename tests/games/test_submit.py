@@ -1,10 +1,10 @@
 import pytest
 
-from games.catalog import open_game
-from games.scoring import score
-from games.submit import submit
 from tests.games.plays import actions_of, actions_per_level, play, solution
 from twin.errors import BadInputError
+from twin.games.catalog import open_game
+from twin.games.scoring import score
+from twin.games.submit import submit
 
 
 @pytest.mark.parametrize("competition", [False, True])

@@ -1,6 +1,6 @@
 from tests.method.toys import BUTTONS, ROOM, changed, planner_at, played
 from twin.goals import discover, five_signals
-from twin.replay import script_of
+from twin.script import script_of
 
 WIN = [2, 2, 4, 4, 4]
 # A coin vanishes under the dot just as the exit does, and is nearer.

@@ -7,7 +7,8 @@ from twin.contract import Simulator
 from twin.counterexamples import first_causes, rank
 from twin.frames import unpack
 from twin.novelty import new_patterns, untried
-from twin.replay import Replay, script_of
+from twin.replay import Replay
+from twin.script import script_of
 
 WIN = [2, 2, 4, 4, 4]
 NO_LEFT = changed(ROOM, "3: (0, -1)", "3: (0, 0)")
@@ -30,7 +31,7 @@ def test_one_wrong_cell_anywhere_is_found(actions, y, x, when):
 
 def test_the_script_holds_no_frame_that_must_be_predicted():
     log = played(ROOM, [*WIN, 4, 0, 2])
-    assert [at for at, cue in enumerate(script_of(log)) if len(cue) > 3] == [0, 5, 7]
+    assert [at for at, cue in enumerate(script_of(log)) if cue.first_frame] == [0, 5, 7]
 
 
 @pytest.mark.parametrize(("goal", "faults"), [("False", {"missed_win": 5}), ("s.dot[0] == 2", {"false_goal": 4})])

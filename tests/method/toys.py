@@ -1,11 +1,14 @@
 """Tiny worlds, and logs made by playing them. These are trusted, so they run in the test's own process."""
 
 from twin.contract import Simulator
+from twin.evals.benchmarks.cases import without
 from twin.frames import RESET, Action
 from twin.log import Transition
 from twin.planner import Planner
-from twin.replay import Replay, script_of
+from twin.replay import Replay
+from twin.script import script_of
 from twin.verdict import Verdict
+from twin.version import Twin
 
 # A dot on a 9x9 floor, with a step bar. Levels differ in where the exit is.
 ROOM = """
@@ -59,7 +62,7 @@ def verdict_on(source, log):
 
 
 def planner_at(source, log, hidden=()):
-    planner = Planner(Simulator(source, hidden))
+    planner = Planner(Simulator(without(Twin(source), *hidden).source))
     planner.follow(script_of(log))
     return planner
 

@@ -4,9 +4,9 @@ Action 1 is a probe that the starting twin mispredicts. Action 2 reaches a false
 shortest way through all three levels: 5, 12 and 27 actions.
 """
 
-import evals
 from tests.conftest import TWINS
 from tests.model_server import Call, ModelServer
+from twin import evals
 
 MAZE = (TWINS / "maze.py").read_text()
 MARKUP = "</script></pre><img src=x onerror=\"document.title='ran'\"><b>{{ 7 * 7 }}</b>"

@@ -5,16 +5,16 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-import evals
-from cli.main import app
-from evals.metrics import measure, measure_sweep
-from evals.metrics.story import Story
-from evals.metrics.untaken import cells_holding, untaken_pairs
-from games.folders import PRACTICE
 from tests.conftest import TWINS
 from tests.metrics.scripted import FALSE_GOAL, MAZE, TRUE_GOAL, play_scripted
 from tests.model_server import Call, ModelServer
+from twin import evals
+from twin.cli.main import app
 from twin.errors import BadInputError
+from twin.evals.metrics import measure, measure_sweep
+from twin.evals.metrics.story import Story
+from twin.evals.metrics.untaken import cells_holding, untaken_pairs
+from twin.games.folders import PRACTICE
 
 
 @pytest.fixture(scope="module")

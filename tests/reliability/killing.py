@@ -11,20 +11,20 @@ from collections import Counter
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-import evals
-import games.online
-from evals.audit import audit
-from graph import runs
 from tests.arc_server import arc_server
 from tests.conftest import TWINS
 from tests.model_server import Call, ModelServer
 from tests.sandbox.harness import eventually, has_ended
+from twin import evals
 from twin.errors import BadInputError
+from twin.evals.audit import audit
 from twin.frames import Action
+from twin.games import online
+from twin.graph import runs
 
 ROOT = Path(__file__).parents[2]
 LOOP = ["graph/nodes/", "graph/run.py", "graph/runs.py", "graph/interrupts.py", "authors/model.py", "authors/tools.py"]
-LOOP += ["games/journal.py", "games/local.py", "games/online.py", "games/service.py", "sandbox/link.py"]
+LOOP += ["journal/storage.py", "games/local.py", "games/online.py", "games/service.py", "sandbox/link.py"]
 SOURCE = (TWINS / "maze.py").read_text() + "# edits: |\n"
 
 processes = multiprocessing.get_context("forkserver")
@@ -53,7 +53,7 @@ def live(folder, settings, environment, prepare, report):
     """One process's share of a run. `prepare` sets its trap."""
     os.environ.update(environment)
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
-    games.online.SETTLE_SECONDS = 0.02
+    online.SETTLE_SECONDS = 0.02
     prepare(report)
     with suppress(KeyboardInterrupt):
         report.send(evals.resume(folder) if has_begun(folder) else evals.play("maze", out=folder, **settings))

@@ -8,12 +8,12 @@ from contextlib import closing
 import pytest
 from typer.testing import CliRunner
 
-import evals
-from cli.main import app
-from evals.audit import audit
-from games.journal import FILENAME, link
 from tests.conftest import TWINS
+from twin import evals
+from twin.cli.main import app
+from twin.evals.audit import audit
 from twin.frames import digest, pack, unpack
+from twin.journal.storage import FILENAME, link
 from twin.version import IDENTITY
 
 

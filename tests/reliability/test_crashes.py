@@ -8,15 +8,15 @@ from functools import partial
 
 import pytest
 
-import evals
-from games.history import History
-from games.journal import Journal, RunBusyError
-from games.spare import FILENAME as SPARE
-from graph import runs
 from tests.arc_server import KEY
 from tests.model_server import Hang
 from tests.reliability.killing import KillAt, actions_of, descendants, next_step
 from tests.sandbox.harness import eventually, has_ended, linux_only
+from twin import evals
+from twin.graph import runs
+from twin.journal.history import History
+from twin.journal.spare import FILENAME as SPARE
+from twin.journal.storage import Journal, RunBusyError
 
 UNDISTURBED = KillAt()
 
@@ -136,7 +136,7 @@ def test_a_second_process_is_refused_while_the_first_plays(trials):
 
 
 def test_a_node_dispatched_twice_at_once_is_refused(tmp_path):
-    from graph import Context, graph
+    from twin.graph import Context, graph
 
     refusals, context = [], Context(out=tmp_path, author="builtin", max_actions=3)
 

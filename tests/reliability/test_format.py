@@ -6,15 +6,15 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-import evals
-from cli.main import app
-from evals.audit import audit
-from games.history import NewerFormatError
-from games.recordings import read_recording
-from graph import runs
-from graph.result import Result, result_of
 from tests.model_server import Call, ModelServer
 from tests.reliability.test_audit import forge
+from twin import evals
+from twin.cli.main import app
+from twin.evals.audit import audit
+from twin.games.recordings import read_recording
+from twin.graph import runs
+from twin.graph.result import Result, result_of
+from twin.journal.history import NewerFormatError
 
 
 @pytest.fixture

@@ -11,11 +11,11 @@ import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
-from games.local import LocalGame
-from graph import runs
-from graph.builder import build
-from graph.context import Context
 from tests.conftest import TWINS
+from twin.games.local import LocalGame
+from twin.graph import runs
+from twin.graph.builder import build
+from twin.graph.context import Context
 from twin.version import IDENTITY
 
 GOOD = (TWINS / "maze.py").read_text()

@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from games.history import History
+from twin.journal.history import History
 
 ROOT = Path(__file__).parents[2]
 

@@ -4,13 +4,13 @@ from contextlib import closing
 
 import pytest
 
-import evals
-from games.catalog import open_game
-from graph import runs
-from sandbox import follower, predictor
-from sandbox.predictor import Predictor
-from sandbox.searcher import Searcher
 from tests.games.plays import play
+from twin import evals
+from twin.games.catalog import open_game
+from twin.graph import runs
+from twin.sandbox import follower, predictor
+from twin.sandbox.predictor import Predictor
+from twin.sandbox.searcher import Searcher
 from twin.version import Twin
 
 STEP = "    if action.id not in MOVES:\n"

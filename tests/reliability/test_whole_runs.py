@@ -5,18 +5,18 @@ from contextlib import suppress
 import pytest
 from typer.testing import CliRunner
 
-import evals
-from cli.main import app
-from evals.audit import audit
-from evals.tool_calls import use_tool
-from games import history
-from games.old_frames import OldTransition
-from graph import runs
 from tests.conftest import TWINS
 from tests.games.plays import actions_of, solution
 from tests.sandbox.conftest import serving_e2b
+from twin import evals
+from twin.cli.main import app
 from twin.errors import BadInputError
+from twin.evals.audit import audit
+from twin.evals.tool_calls import use_tool
 from twin.frames import Action
+from twin.games import history
+from twin.graph import runs
+from twin.journal.old_frames import OldTransition
 from twin.version import MAX_SOURCE_BYTES
 
 MAZE = {"game": "maze", "twin": TWINS / "maze.py", "author": "external"}
@@ -79,7 +79,7 @@ def test_an_action_that_the_game_cannot_take_is_never_sent(tmp_path, probe):
 
 def test_a_long_log_keeps_its_old_frames_in_the_journal_and_reads_the_same(tmp_path, monkeypatch):
     monkeypatch.setattr(history, "FRAMES_IN_MEMORY", 3)
-    monkeypatch.setattr("games.old_frames.PAGE", 7)
+    monkeypatch.setattr("twin.journal.old_frames.PAGE", 7)
     assert evals.play(**MAZE, out=tmp_path).status == "won"
     paged = runs.read(tmp_path).log
     assert sum(isinstance(entry, OldTransition) for entry in paged) == len(paged) - 3 - 3  # first frames stay

@@ -3,16 +3,16 @@ import pytest
 from PIL import Image, ImageColor
 from typer.testing import CliRunner
 
-import evals
-from cli.main import app
-from evals.metrics import measure
-from evals.metrics.story import Story
-from evals.report import gif, render_run, write_gif, write_report
-from evals.report.edits import edits_of
-from evals.sweeps.folders import Setup
-from graph import runs
+from twin import evals
+from twin.cli.main import app
 from twin.errors import BadInputError
+from twin.evals.metrics import measure
+from twin.evals.metrics.story import Story
+from twin.evals.report import gif, render_run, write_gif, write_report
+from twin.evals.report.edits import edits_of
+from twin.evals.sweeps.folders import Setup
 from twin.frames import PALETTE
+from twin.graph import runs
 from twin.version import IDENTITY, Twin
 
 

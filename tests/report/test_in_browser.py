@@ -5,13 +5,13 @@ import pytest
 from PIL import ImageColor
 from playwright.sync_api import expect
 
-import evals
-from evals.metrics.story import Story
-from evals.report import reel, write_report
-from graph import runs
 from tests.conftest import TWINS
 from tests.metrics.scripted import FALSE_GOAL, MARKUP, TRUE_GOAL
+from twin import evals
+from twin.evals.metrics.story import Story
+from twin.evals.report import reel, write_report
 from twin.frames import PALETTE
+from twin.graph import runs
 from twin.version import Twin
 
 RGB = np.array([ImageColor.getrgb(colour) for colour in PALETTE])

@@ -4,8 +4,8 @@ from unittest.mock import patch
 
 import pytest
 
-from sandbox import open_sandbox
 from tests.e2b_server import E2BServer
+from twin.sandbox import open_sandbox
 
 
 @contextmanager

@@ -41,7 +41,7 @@ def without_system_call(number):
     """The start of a command line, whose rest runs as if the kernel lacked one system call."""
     code = f"""
         import os, sys
-        from sandbox.worker import linux, seccomp as s
+        from twin.sandbox.worker import linux, seccomp as s
         kernel = linux.Kernel()
         kernel.prctl(linux.SET_NO_NEW_PRIVS, 1)
         kernel.install_filter(s.assemble(s.load(s.NUMBER) + s.when(s.IF_EQUAL, {number}, s.ABSENT) + s.ALLOW))

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from sandbox.base import StateLostError, TwinDiedError
-from sandbox.worker.protocol import MIB
 from tests.sandbox.harness import eventually, has_ended, linux_only, pids, process_state, run, start_host
+from twin.sandbox.base import StateLostError, TwinDiedError
+from twin.sandbox.worker.protocol import MIB
 
 REMEMBER = "import sys; sys.memory = 'kept'"
 RECALL = "import sys; print(getattr(sys, 'memory', 'nothing'))"
@@ -57,7 +57,7 @@ def test_the_standard_library_and_numpy_import_lazily(worker):
 
 
 def test_large_messages_pass_both_ways(worker):
-    run(worker, "import sandbox.requests as r; r.session.echo = lambda request: request")
+    run(worker, "import twin.sandbox.requests as r; r.OPERATIONS['echo'] = lambda request: request")
     request = {"op": "echo", "text": "é\n😀[" + "x" * (20 * MIB)}
     assert worker.call(request, seconds=120) == request
 
@@ -230,8 +230,8 @@ def test_a_lost_supervisor_is_replaced(worker):
 
 LOOPING_HOST = """
     if {name!r} == "e2b":
-        import sandbox.e2b
-        sandbox.e2b.LIFETIME_SECONDS = 3
+        import twin.sandbox.e2b
+        twin.sandbox.e2b.LIFETIME_SECONDS = 3
     opened = open_sandbox({name!r})
     worker = opened.worker()
     child, supervisor = pids(worker)

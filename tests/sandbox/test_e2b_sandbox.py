@@ -6,11 +6,11 @@ from contextlib import closing
 
 import pytest
 
-from sandbox import e2b, open_sandbox
-from sandbox.base import StateLostError
-from sandbox.worker import linux
 from tests.sandbox.harness import eventually, has_ended, linux_only, pids, run, start_host, without_system_call
 from twin.errors import StopRunError
+from twin.sandbox import e2b, open_sandbox
+from twin.sandbox.base import StateLostError
+from twin.sandbox.worker import linux
 
 
 @pytest.fixture

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy
 import pytest
 
-from sandbox import bundle, open_sandbox
-from sandbox.worker import linux, macos, readable
 from tests.sandbox.harness import linux_only, start_host, without_system_call
 from twin.errors import StopRunError
+from twin.sandbox import bundle, open_sandbox
+from twin.sandbox.worker import linux, macos, readable
 
 
 def test_opening_starts_and_imports_nothing():
@@ -33,7 +33,7 @@ def test_a_kernel_without_landlock_is_refused():
     ],
 )
 def test_the_self_test_notices_confinement_that_does_not_hold(monkeypatch, step, leak):
-    path = "sandbox/worker/linux.py"
+    path = "twin/sandbox/worker/linux.py"
     monkeypatch.setitem(bundle.sources(), path, bundle.sources()[path].replace(step, "pass"))
     with pytest.raises(StopRunError, match=f"{leak}.*E2B") as refusal:
         open_sandbox("local").worker()
@@ -54,7 +54,7 @@ def test_games_installed_beside_twin_and_numpy_are_out_of_reach(tmp_path):
     for folder in Path(numpy.__file__).parent.parent.glob("numpy*"):
         (packages / folder.name).symlink_to(folder)
     code = """
-        import games
+        from twin import games
         print(games.__file__)
         print(run(open_sandbox("local").worker(), f"import numpy.fft; print(numpy.__file__); open({games.__file__!r})"))
     """

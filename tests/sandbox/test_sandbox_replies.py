@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sandbox.base import TwinDiedError
-from sandbox.replies import decode
-from sandbox.worker.protocol import NESTING_LIMIT
+from twin.sandbox.base import TwinDiedError
+from twin.sandbox.replies import decode
+from twin.sandbox.worker.protocol import NESTING_LIMIT
 
 
 @settings(derandomize=True, deadline=None, database=None)

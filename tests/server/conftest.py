@@ -5,7 +5,7 @@ from tests.server import processes
 
 @pytest.fixture(autouse=True)
 def no_hosted_service(monkeypatch):
-    monkeypatch.setattr("games.service.DEFAULT_URL", "")
+    monkeypatch.setattr("twin.games.service.DEFAULT_URL", "")
 
 
 @pytest.fixture(scope="session")

@@ -5,11 +5,11 @@ from collections import Counter
 import pytest
 from flask import abort, request
 
-import evals
-from evals.audit import audit
-from graph import runs
 from tests.arc_server import arc_server
 from tests.server.processes import aegra_server, dev_server
+from twin import evals
+from twin.evals.audit import audit
+from twin.graph import runs
 
 GAMES = ["ferry", "lamps", "maze"]
 ACTIONS_BEFORE_THE_KILL = 6

@@ -4,11 +4,11 @@ from contextlib import closing
 import psycopg
 import pytest
 
-import evals
-from evals.audit import audit
-from games.journal import Journal, JournalError, RunBusyError, entry_after
 from tests.conftest import TWINS
+from twin import evals
 from twin.errors import BadInputError
+from twin.evals.audit import audit
+from twin.journal.storage import Journal, JournalError, RunBusyError, entry_after
 
 
 def test_a_worker_with_another_disk_continues_a_run(postgres, tmp_path):

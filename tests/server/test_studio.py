@@ -11,11 +11,11 @@ import pytest
 from langgraph_sdk import get_sync_client
 from PIL import Image
 
-import evals
-from evals.audit import audit
 from tests.conftest import TWINS
 from tests.model_server import Call, ModelServer
 from tests.server.processes import dev_server, wait_for
+from twin import evals
+from twin.evals.audit import audit
 
 MAZE, LAMPS = ((TWINS / f"{name}.py").read_text() for name in ("maze", "lamps"))
 

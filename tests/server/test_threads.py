@@ -6,11 +6,11 @@ import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
-from graph import runs
-from graph.builder import build
-from graph.context import Settings
 from tests.arc_server import arc_server
 from twin.errors import BadInputError
+from twin.graph import runs
+from twin.graph.builder import build
+from twin.graph.context import Settings
 
 THREAD, COPY = ({"configurable": {"thread_id": name}} for name in ("one", "copy"))
 
@@ -53,7 +53,7 @@ def test_an_online_run_refuses_a_past_step_and_sends_nothing(graph, maze, tmp_pa
 def test_a_step_lost_in_a_crash_catches_up_and_does_not_fork(graph, maze, folder, monkeypatch):
     graph.invoke(maze, THREAD, interrupt_before=["ExecuteChecked"])
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("graph.step._snapshot", lambda run: 1 / 0)
+        patch.setattr("twin.graph.step._snapshot", lambda run: 1 / 0)
         graph.invoke(None, THREAD)
     [run] = folder.iterdir()
     assert graph.get_state(THREAD).values["actions"] == 0 < len(runs.read(run).log) - 1

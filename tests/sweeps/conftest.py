@@ -4,14 +4,14 @@ import sys
 
 import pytest
 
-from games.folders import PRACTICE
+from twin.games.folders import PRACTICE
 
-TWIN = [sys.executable, "-c", "from cli.main import main; main()"]
+TWIN = [sys.executable, "-c", "from twin.cli.main import main; main()"]
 
 
 @pytest.fixture(autouse=True)
 def no_hosted_service(monkeypatch):
-    monkeypatch.setattr("games.service.DEFAULT_URL", "")
+    monkeypatch.setattr("twin.games.service.DEFAULT_URL", "")
 
 
 @pytest.fixture

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-import evals
-from graph import runs
-from graph.context import Context
 from tests.arc_server import arc_server
 from tests.conftest import TWINS
+from twin import evals
+from twin.graph import runs
+from twin.graph.context import Context
 
 MAZE = TWINS / "maze.py"
 

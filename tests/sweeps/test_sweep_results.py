@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as some
 
-import evals
-from evals.sweeps.budget import Budget
-from evals.sweeps.results import Played, Sweep
+from twin import evals
+from twin.evals.sweeps.budget import Budget
+from twin.evals.sweeps.results import Played, Sweep
 
 NO_LIMITS = {"max_actions": None, "max_tokens": None, "max_cost": 25}
 

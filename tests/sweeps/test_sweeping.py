@@ -6,13 +6,13 @@ import subprocess
 
 import pytest
 
-import evals
-from evals.sweeps.folders import locked
-from graph import runs
 from tests.conftest import TWINS
 from tests.model_server import Call, ModelServer
 from tests.server.processes import wait_for
 from tests.sweeps.conftest import TWIN
+from twin import evals
+from twin.evals.sweeps.folders import locked
+from twin.graph import runs
 
 MAZE = TWINS / "maze.py"
 NOBODY = "the URL of a port that refuses"

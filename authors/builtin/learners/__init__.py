@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Self
 
-from authors.builtin.aims import Aim, Aims
-from authors.builtin.rules.base import Board, Params
-from authors.builtin.sight import Step
+from twin.authors.builtin.aims import Aim, Aims
+from twin.authors.builtin.rules.base import Board, Params
+from twin.authors.builtin.sight import Step
 from twin.frames import Action
 
 

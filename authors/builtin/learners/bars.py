@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from authors.builtin.rules.bars import Bar, line_cells
-from authors.builtin.rules.base import grid_of
+from twin.authors.builtin.rules.bars import Bar, line_cells
+from twin.authors.builtin.rules.base import grid_of
 from twin.frames import SIZE, Grid
 
 MARGIN = 4  # a bar that no first frame shows is believed only this near an edge

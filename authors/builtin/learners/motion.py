@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from authors.builtin.rules.base import Board, grid_of
-from authors.builtin.rules.sprites import Place
-from authors.builtin.sight import on_rim, small_things
+from twin.authors.builtin.rules.base import Board, grid_of
+from twin.authors.builtin.rules.sprites import Place
+from twin.authors.builtin.sight import on_rim, small_things
 from twin.frames import CELLS, COLOURS
 from twin.kit import Obj, text
 

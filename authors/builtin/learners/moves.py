@@ -8,13 +8,13 @@ from typing import Self
 
 import numpy as np
 
-from authors.builtin.aims import Aim, Aims
-from authors.builtin.learners import Learner
-from authors.builtin.learners.motion import Part, Piece, moved_parts, pieces
-from authors.builtin.rules.base import Board, Params, grid_of
-from authors.builtin.rules.moves import AWAY, EDGE, GO, KILL, STOP, UNDER, Body, Contact, Moves
-from authors.builtin.rules.sprites import LIKENESS, Place, copies, likeness, overlap, stamp
-from authors.builtin.sight import Step, shape
+from twin.authors.builtin.aims import Aim, Aims
+from twin.authors.builtin.learners import Learner
+from twin.authors.builtin.learners.motion import Part, Piece, moved_parts, pieces
+from twin.authors.builtin.rules.base import Board, Params, grid_of
+from twin.authors.builtin.rules.moves import AWAY, EDGE, GO, KILL, STOP, UNDER, Body, Contact, Moves
+from twin.authors.builtin.rules.sprites import LIKENESS, Place, copies, likeness, overlap, stamp
+from twin.authors.builtin.sight import Step, shape
 from twin.frames import COLOURS, SIZE, pack
 from twin.kit import art
 

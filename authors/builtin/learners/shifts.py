@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from authors.builtin.aims import Aim, Aims
-from authors.builtin.learners import Learner
-from authors.builtin.rules.base import Board, Params, grid_of
-from authors.builtin.rules.shifts import slide
-from authors.builtin.sight import Step, shape, small_things
+from twin.authors.builtin.aims import Aim, Aims
+from twin.authors.builtin.learners import Learner
+from twin.authors.builtin.rules.base import Board, Params, grid_of
+from twin.authors.builtin.rules.shifts import slide
+from twin.authors.builtin.sight import Step, shape, small_things
 from twin.frames import CELLS, CLICK, COLOURS, SIZE, Action, Grid
 from twin.kit import Obj
 

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from authors.builtin.aims import Aim, Aims
-from authors.builtin.learners import Learner
-from authors.builtin.rules.base import Board, Params, grid_of
-from authors.builtin.sight import Step, plain_tiles, shape, small_things
+from twin.authors.builtin.aims import Aim, Aims
+from twin.authors.builtin.learners import Learner
+from twin.authors.builtin.rules.base import Board, Params, grid_of
+from twin.authors.builtin.sight import Step, plain_tiles, shape, small_things
 from twin.frames import CLICK, Action
 from twin.kit import Obj
 

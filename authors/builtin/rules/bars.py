@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from authors.builtin.rules.base import Board
+from twin.authors.builtin.rules.base import Board
 from twin.frames import CELLS, SIZE
 
 

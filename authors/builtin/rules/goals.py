@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from authors.builtin.rules.base import Board, Params, grid_of
+from twin.authors.builtin.rules.base import Board, Params, grid_of
 from twin.frames import SIZE
 
 CELLS_A_STEP = 4

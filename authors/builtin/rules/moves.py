@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from authors.builtin.rules.base import Board, Guess, Params, Rule
-from authors.builtin.rules.sprites import Place, copies, half_hidden, on_screen, overlap, stamp
+from twin.authors.builtin.rules.base import Board, Guess, Params, Rule
+from twin.authors.builtin.rules.sprites import Place, copies, half_hidden, on_screen, overlap, stamp
 from twin.frames import CELLS, SIZE, Action, unpack
 from twin.kit import art
 

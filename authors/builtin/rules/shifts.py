@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from authors.builtin.rules.base import Board, Guess, Params, Rule, grid_of
+from twin.authors.builtin.rules.base import Board, Guess, Params, Rule, grid_of
 from twin.frames import CELLS, CLICK, SIZE, Action, Grid
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from authors.builtin.rules.base import Board, grid_of
+from twin.authors.builtin.rules.base import Board, grid_of
 from twin.frames import CELLS, SIZE
 from twin.kit import art
 

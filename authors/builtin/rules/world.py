@@ -6,10 +6,10 @@ from hashlib import blake2b
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from authors.builtin.rules.bars import Bar, at_rest
-from authors.builtin.rules.base import Board, Guess, Rule, grid_of
-from authors.builtin.rules.families import FAMILIES
-from authors.builtin.rules.goals import distance
+from twin.authors.builtin.rules.bars import Bar, at_rest
+from twin.authors.builtin.rules.base import Board, Guess, Rule, grid_of
+from twin.authors.builtin.rules.families import FAMILIES
+from twin.authors.builtin.rules.goals import distance
 from twin.frames import CELLS, Action, Grid, unpack
 from twin.kit import facts
 

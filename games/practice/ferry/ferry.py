@@ -5,7 +5,7 @@ The bar shows only the share of fuel that is left, and a crate hides the berth u
 
 from arcengine import ARCBaseGame, Camera, Level
 
-from games.practice.board import MOVES, StepBar, build_level, sprite_at
+from twin.games.practice.board import MOVES, StepBar, build_level, sprite_at
 
 TILE = 7
 ART = {

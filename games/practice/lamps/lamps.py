@@ -2,7 +2,7 @@
 
 from arcengine import ARCBaseGame, Camera, GameAction
 
-from games.practice.board import MOVES, build_level, sprite_at
+from twin.games.practice.board import MOVES, build_level, sprite_at
 
 TILE = 10
 DARK, LIT = 3, 11

@@ -2,7 +2,7 @@
 
 from arcengine import ARCBaseGame, Camera, Level
 
-from games.practice.board import MOVES, StepBar, build_level, sprite_at
+from twin.games.practice.board import MOVES, StepBar, build_level, sprite_at
 
 TILE = 6
 ART = {

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from games.journal import PAGE, Journal
+from twin.journal.storage import PAGE, Journal
 from twin.log import Transition
 
 type Pages = Callable[[int], dict[int, Transition]]

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from games.journal import Entry, Journal, JournalError, entry_after, link
-from games.old_frames import OldTransition, pages_of
-from games.spare import Spare
 from twin.errors import BadInputError
 from twin.frames import Action, digest, unpack
+from twin.journal.old_frames import OldTransition, pages_of
+from twin.journal.spare import Spare
+from twin.journal.storage import Entry, Journal, JournalError, entry_after, link
 from twin.log import Transition
 from twin.version import Twin
 

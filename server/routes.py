@@ -8,15 +8,15 @@ from typing import Annotated
 from fastapi import Depends, FastAPI, HTTPException, Query, Request
 from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse
 
-from evals.sweeps.served import JournalPage, Offer
-from games.catalog import list_games
-from games.folders import PRACTICE, scan
-from games.journal import PAGE, Journal
-from graph import runs
-from graph.context import Context, Settings, context_of
-from graph.result import Result, result_of
-from graph.twin_files import source_bytes
 from twin.errors import BadInputError, StopRunError
+from twin.evals.sweeps.served import JournalPage, Offer
+from twin.games.catalog import list_games
+from twin.games.folders import PRACTICE, scan
+from twin.graph import runs
+from twin.graph.context import Context, Settings, context_of
+from twin.graph.result import Result, result_of
+from twin.graph.twin_files import source_bytes
+from twin.journal.storage import PAGE, Journal
 
 # A report's scripts may run, but as a page of no origin, which cannot call this server in its reader's name.
 REPORT_HEADERS = {"Content-Security-Policy": "sandbox allow-scripts allow-downloads"}
@@ -58,7 +58,7 @@ def result(folder: Folder, server: Server) -> Result:
 
 @app.get("/twin/runs/{run}/report")
 def report(folder: Folder, server: Server) -> HTMLResponse:
-    from evals.report import render_run
+    from twin.evals.report import render_run
 
     return HTMLResponse(render_run(folder, server.journal_url), headers=REPORT_HEADERS)
 

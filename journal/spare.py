@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from games.journal import Entry, JournalError, link
+from twin.journal.storage import Entry, JournalError, link
 
 FILENAME = "journal.spare"
 SIZE = 2**20

@@ -1,0 +1,1 @@
+"""A run's journal: typed entries, their storage, and the views folded from them."""

@@ -1,0 +1,32 @@
+"""The gate's requests. They carry first frames and actions, and no other frame."""
+
+from functools import cache
+
+from twin.facts import facts
+from twin.frames import Action
+from twin.replay import Replay
+from twin.sandbox.requests.session import Message, session
+from twin.script import cues_of
+
+
+@cache
+def _replay() -> Replay:
+    return Replay(session.twin)
+
+
+def replay(request: Message) -> Message:
+    reply = _replay().feed(cues_of(request["script"]))
+    return {**reply, "hooks": [*session.twin.hooks, *(["hole"] if facts.holes else [])]}
+
+
+def frames(request: Message) -> Message:
+    _replay().feed(cues_of(request["script"]))
+    return {"frames": _replay().frames(request["indices"])}
+
+
+def predict(request: Message) -> Message:
+    _replay().feed(cues_of(request["script"]))
+    return _replay().predict(Action(*action) for action in request["actions"])
+
+
+OPERATIONS = (replay, frames, predict)

@@ -1,0 +1,1 @@
+"""What a LangGraph server offers: the assistant, and routes that read runs."""
