@@ -16,7 +16,7 @@ from langchain_core.messages import (
 
 from twin import prompts
 from twin.authors.briefs import ensure_brief
-from twin.authors.chat import Chat, ContextOverflowError, was_cut_off
+from twin.authors.chat.client import Chat, ContextOverflowError, was_cut_off
 from twin.authors.conversation import Call, context_tokens, estimate_tokens, unanswered
 from twin.authors.pictures import data_url
 from twin.authors.tools import TOOLS, Tools, answer_calls, specifications

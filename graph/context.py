@@ -4,50 +4,39 @@ import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
-from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
+from pydantic import ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
+from twin.authors.chat.settings import ChatSettings, ModelSettings
 from twin.errors import BadInputError
 from twin.sandbox import choose_sandbox
 
 if TYPE_CHECKING:
-    from twin.authors.chat import Chat
+    from twin.authors.chat.client import Chat
 
 FIXED_AT_START = ("player", "online", "competition", "seed")
 NOT_STORED = ("out", "runs_dir", "twin", "journal_url", "card")
 
 
-class Settings(BaseModel):
+class Settings(ModelSettings):
     author: Literal["auto", "model", "external", "builtin"] = Field(
         "auto", description="Who writes the twin. auto is model when OPENAI_API_KEY is set, else builtin."
     )
     sandbox: Literal["auto", "local", "e2b"] = Field(
         "auto", description="Where the twin runs. auto is e2b when E2B_API_KEY is set, else local."
     )
-    model: str = Field(
-        "gpt-6.1-sol", max_length=200, description="An OpenAI-compatible model, anthropic:NAME or google_genai:NAME."
-    )
-    api: Literal["responses", "chat"] = Field("responses", description="chat is Chat Completions, for local servers.")
-    effort: Literal["none", "low", "medium", "high", "xhigh"] = Field(
-        "high", description="Reasoning effort, raised one step when stuck. none sends no effort."
-    )
-    vision: bool = Field(True, description="Whether briefs carry pictures.")
     max_actions: int | None = Field(None, ge=0, description="Actions in the whole game. No limit by default.")
     max_level_actions: int | None = Field(
         None, ge=0, description="Actions on one level. By default five times the human baseline, or 300 with none."
     )
-    max_cost: float = Field(25, ge=0, description="Dollars to spend on the model.")
-    max_tokens: int | None = Field(None, gt=0, description="Tokens to spend. By default 10 million if unpriced.")
     search_seconds: float = Field(30, gt=0, le=3600, description="Time for one search of the twin.")
-    request_seconds: float = Field(900, gt=0, le=7200, description="Time for one request to the model.")
     seed: int = Field(0, description="Seeds the builtin author and local games.")
     online: bool = Field(False, description="Play live on the ARC service, on a scorecard.")
     competition: bool = Field(False, description="Play online in competition mode.")
 
 
-class Context(Settings):
+class Context(Settings, ChatSettings):
     model_config = ConfigDict(extra="forbid")
 
     player: Literal["twin", "direct", "coding", "random"] = Field("twin", description="Twin, or a baseline.")
@@ -55,7 +44,6 @@ class Context(Settings):
     out: Path | None = Field(None, description="The run's folder. By default a new one in runs_dir.")
     runs_dir: Path = Path("runs")
     twin: Path | None = Field(None, description="The twin to start from.")
-    base_url: str | None = Field(None, description="An OpenAI-compatible server.")
     journal_url: str | None = Field(None, repr=False, description="Postgres, in place of SQLite in the run's folder.")
     card: dict[str, Any] | None = Field(None, repr=False, description="A scorecard that a sweep shares.")
 
@@ -65,14 +53,6 @@ class Context(Settings):
         if path and others.data.get("player", "twin") != "twin":
             raise ValueError("a baseline has no twin")
         return path
-
-    @field_validator("base_url")
-    @classmethod
-    def _holds_no_secret(cls, url: str | None) -> str | None:
-        parts = urlsplit(url or "http://unset")
-        if parts.scheme not in ("http", "https") or not parts.hostname or "@" in parts.netloc or parts.query:
-            raise ValueError("must be an http(s) URL with no password or query, since the run stores it")
-        return url
 
     @field_validator("journal_url")
     @classmethod
@@ -95,7 +75,7 @@ class Context(Settings):
         return (self.out.resolve().parent if self.out else self.runs_dir).resolve()
 
     def chat(self) -> "Chat":
-        from twin.authors.chat import Chat
+        from twin.authors.chat.client import Chat
 
         limits = self.request_seconds, self.max_cost, self.max_tokens
         return Chat(self.model, self.api, self.effort, self.base_url, *limits)
