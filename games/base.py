@@ -22,9 +22,12 @@ class Game(Protocol):
         """Starts the one playthrough: the opening frame, and the number of levels."""
 
     def session(self) -> dict[str, Any]:
-        """What another process needs in order to go on, as JSON. The journal keeps it, so it holds no key."""
+        """What another process needs in order to go on, as JSON. Anyone may read it: it holds no credential."""
 
-    def attach(self, log: Log, session: dict[str, Any]) -> None:
+    def secrets(self) -> dict[str, Any]:
+        """The credentials that go with the session, as JSON. They may change with every action."""
+
+    def attach(self, log: Log, session: dict[str, Any], secrets: dict[str, Any] | None = None) -> None:
         """Takes up a playthrough at the end of its log."""
 
     def act(self, action: Action, log: Log) -> Transition:

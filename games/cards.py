@@ -1,4 +1,4 @@
-"""Scorecards on the ARC service. A card is JSON that holds no key, so it can be stored and passed between processes."""
+"""Scorecards on the ARC service. A card is JSON that can pass between processes. It holds cookies, but no key."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -32,6 +32,11 @@ def close_card(card: Card) -> Scorecard:
         return _scorecard(service, card, "/api/scorecard/close", {"card_id": card["card_id"]})
 
 
+def without_cookies(card: Card) -> Card:
+    """What may be shown of a card."""
+    return {name: value for name, value in card.items() if name != "cookies"}
+
+
 def join(service: Service, card: Card) -> None:
     """Takes on the card's cookies, which lead to the machine that holds it."""
     if not (card.get("version") == 1 and isinstance(card.get("card_id"), str) and "cookies" in card):
@@ -54,6 +59,11 @@ def read_card(service: Service, card: Card) -> Scorecard | None:
 def runs_of(scorecard: Scorecard, guid: str) -> list[dict[str, Any]]:
     runs = (run for game in scorecard.get("environments", ()) for run in game.get("runs", ()))
     return [run for run in runs if run.get("guid") == guid]
+
+
+def actions_of(scorecard: Scorecard, guid: str) -> int | None:
+    runs = runs_of(scorecard, guid)
+    return sum(run["actions"] for run in runs) if runs else None
 
 
 def score_of(scorecard: Scorecard, guid: str) -> float | None:

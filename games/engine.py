@@ -15,7 +15,7 @@ from arcengine import ActionInput, ARCBaseGame, GameAction, GameState
 
 from twin.frames import CLICK, Action
 from twin.games.answers import transition
-from twin.games.folders import Entry
+from twin.games.folders import Listing
 from twin.log import Transition
 
 _TURN = threading.RLock()  # stdout and the global generators belong to the whole process
@@ -60,7 +60,7 @@ def _compiled(source: bytes, name: str) -> CodeType:
 class Engine:
     """The source is run afresh for each instance, since games keep state in their modules."""
 
-    def __init__(self, entry: Entry, seed: int) -> None:
+    def __init__(self, entry: Listing, seed: int) -> None:
         self.levels = 0
         self._generators: tuple[Any, Any] = random.Random().getstate(), np.random.RandomState().get_state()
         with self._apart():

@@ -17,7 +17,7 @@ GAME_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,79}")  # safe as a folder's n
 
 
 @dataclass(frozen=True)
-class Entry:
+class Listing:
     """A game's metadata. A game that the service lists has no folder."""
 
     id: str
@@ -27,7 +27,7 @@ class Entry:
     folder: Path | None = None
 
     @classmethod
-    def of(cls, metadata: Any, folder: Path | None = None) -> "Entry":
+    def of(cls, metadata: Any, folder: Path | None = None) -> "Listing":
         game_id = metadata.get("game_id") if isinstance(metadata, dict) else None
         if not (isinstance(game_id, str) and GAME_ID.fullmatch(game_id)):
             raise ValueError("game_id must be a name of letters, digits, '-', '_' and '.'")
@@ -61,33 +61,33 @@ def cache_dir() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "twin"
 
 
-def scan(folder: Path) -> tuple[list[Entry], dict[Path, str]]:
+def scan(folder: Path) -> tuple[list[Listing], dict[Path, str]]:
     """The games under a folder, and what is wrong with each metadata file that cannot be used."""
-    entries, broken = [], {}
+    listings, broken = [], {}
     for path in sorted(folder.rglob("metadata.json", case_sensitive=False)):
         try:
-            entries.append(Entry.of(json.loads(path.read_bytes()), path.parent))
+            listings.append(Listing.of(json.loads(path.read_bytes()), path.parent))
         except (OSError, ValueError, RecursionError) as error:
             broken[path] = f"{path} is broken: {error}"
-    return entries, broken
+    return listings, broken
 
 
-def find(name: str, entries: Iterable[Entry]) -> Entry | None:
+def find(name: str, listings: Iterable[Listing]) -> Listing | None:
     """The game with this full id, or else the newest version with this name."""
     wanted = name.lower()
-    matches = [entry for entry in entries if wanted in (entry.id.lower(), entry.name.lower())]
-    return max(matches, key=lambda entry: (entry.id.lower() == wanted, entry.date), default=None)
+    matches = [listing for listing in listings if wanted in (listing.id.lower(), listing.name.lower())]
+    return max(matches, key=lambda listing: (listing.id.lower() == wanted, listing.date), default=None)
 
 
-def near_names(name: str, entries: Iterable[Entry]) -> list[str]:
+def near_names(name: str, listings: Iterable[Listing]) -> list[str]:
     """Where only the version is wrong, the full ids of the versions that exist."""
-    stem, entries = name.lower().partition("-")[0], list(entries)
-    versions = sorted({entry.id for entry in entries if entry.name.lower() == stem})
-    return versions or difflib.get_close_matches(stem, {entry.name.lower() for entry in entries}, cutoff=0.5)
+    stem, listings = name.lower().partition("-")[0], list(listings)
+    versions = sorted({listing.id for listing in listings if listing.name.lower() == stem})
+    return versions or difflib.get_close_matches(stem, {listing.name.lower() for listing in listings}, cutoff=0.5)
 
 
-def unknown_game(name: str, entries: list[Entry]) -> BadInputError:
-    near, names = near_names(name[:80], entries), sorted({entry.name for entry in entries})
+def unknown_game(name: str, listings: list[Listing]) -> BadInputError:
+    near, names = near_names(name[:80], listings), sorted({listing.name for listing in listings})
     listed = ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")
     hint = f"did you mean {' or '.join(near)}?" if near else f"the games are {listed or 'none'}"
     return BadInputError(f"there is no game {name[:80]!r}: {hint}")

@@ -7,7 +7,7 @@ from twin.errors import BadInputError, StopRunError
 from twin.frames import RESET, Action
 from twin.games.answers import same_outcome
 from twin.games.engine import Engine, EngineError
-from twin.games.folders import Entry
+from twin.games.folders import Listing
 from twin.log import Log, Transition
 
 
@@ -18,7 +18,7 @@ class RandomGameError(StopRunError):
 class LocalGame:
     """A game whose own code fails, or that is random, stops the run as `blocked`: no twin could get past it."""
 
-    def __init__(self, entry: Entry, seed: int = 0) -> None:
+    def __init__(self, entry: Listing, seed: int = 0) -> None:
         self.info, self._entry, self._seed = entry.info, entry, seed
         self._played, self._trail, self._last = 0, 0, (RESET, "")  # entries, a hash of them all, and the latest
         try:
@@ -34,7 +34,10 @@ class LocalGame:
     def session(self) -> dict[str, Any]:
         return {"version": 1, "seed": self._seed}
 
-    def attach(self, log: Log, session: dict[str, Any]) -> None:
+    def secrets(self) -> dict[str, Any]:
+        return {}
+
+    def attach(self, log: Log, session: dict[str, Any], secrets: dict[str, Any] | None = None) -> None:
         seed = session.get("seed", self._seed)
         if seed != self._seed or self._trail != reduce(_extend, log[: self._played], 0):
             self._seed = seed

@@ -1,5 +1,6 @@
 """A game played live over the ARC REST API, where no action can be taken back and no frame can be asked for again."""
 
+import hashlib
 import logging
 import threading
 import time
@@ -11,7 +12,7 @@ from twin.errors import BadInputError
 from twin.frames import CLICK, RESET, Action
 from twin.games.answers import action_name, transition
 from twin.games.base import GameInfo
-from twin.games.cards import Card, close_card, join, open_card, read_card, runs_of, score_of
+from twin.games.cards import Card, actions_of, close_card, join, open_card, read_card, score_of, without_cookies
 from twin.games.service import LateReplyError, LostReplyError, RefusedError, Service, ServiceError
 from twin.log import Log, Transition
 
@@ -21,18 +22,24 @@ SETTLE_SECONDS = 2.0  # for a request that is still on its way to be counted
 MAX_SENDS = 5
 IDLE_SECONDS = 600.0
 ABANDONED_SECONDS = 3 * 3600.0
+PLAYED_ELSEWHERE = "another copy of the run has played on, and only that copy can be resumed"
 
 
 class OnlineGame:
-    """With no card, it opens its own and closes it when the run has finished. `server_score` is set then."""
+    """With no card, it opens its own and closes it when the run has finished.
+
+    `server_score` and `server_actions` are set then.
+    """
 
     def __init__(self, info: GameInfo, competition: bool = False, card: Card | None = None) -> None:
         self.info, self.card, self.guid = info, card, ""
         self.server_score: float | None = None
+        self.server_actions: int | None = None
         self._competition, self._owns_card = competition, card is None
         self._service = Service()
         self._closed = threading.Event()
         self._keeper: threading.Thread | None = None
+        self._resumed = False  # and the service's count has not been compared with the log's since
         self._last_action = time.monotonic()
 
     def open(self) -> tuple[Transition, int]:
@@ -53,18 +60,27 @@ class OnlineGame:
         return opening, levels
 
     def session(self) -> dict[str, Any]:
-        card = self.card and self.card | {"cookies": self._service.cookies}
-        return {"version": 1, "card": card, "guid": self.guid, "owns_card": self._owns_card}
+        card = self.card and without_cookies(self.card)
+        return {"version": 2, "card": card, "guid": self.guid, "owns_card": self._owns_card}
 
-    def attach(self, log: Log, session: dict[str, Any]) -> None:
+    def secrets(self) -> dict[str, Any]:
+        return {"cookies": self._service.cookies}
+
+    def attach(self, log: Log, session: dict[str, Any], secrets: dict[str, Any] | None = None) -> None:
+        """The count is checked by the next `act` or `recover`, since only they know if an action is in doubt."""
         if self._closed.is_set():
             self._service, self._closed, self._keeper, self.guid = Service(), threading.Event(), None, ""
         if session["guid"] != self.guid:
-            join(self._service, session["card"])
-            self.card, self.guid, self._owns_card = session["card"], session["guid"], session["owns_card"]
+            cookies = (secrets or session["card"]).get("cookies", {})  # a version 1 session holds them itself
+            card = session["card"] | {"cookies": cookies}
+            join(self._service, card)
+            self.card, self.guid, self._owns_card = card, session["guid"], session["owns_card"]
+        self._resumed = True
         self._start_keeping_alive()
 
     def act(self, action: Action, log: Log) -> Transition:
+        if self._resumed:
+            self._require_same_count(log)
         return self._send(action, log, doubt="")
 
     def recover(self, action: Action, log: Log) -> Transition:
@@ -78,9 +94,10 @@ class OnlineGame:
         with closing(self._service):
             if finished and self.card:
                 try:
-                    card = self.session()["card"]
+                    card = self._current_card()
                     scorecard = close_card(card) if self._owns_card else read_card(self._service, card)
                     self.server_score = score_of(scorecard or {}, self.guid)
+                    self.server_actions = actions_of(scorecard or {}, self.guid)
                 except ServiceError as error:
                     logging.getLogger(__name__).warning("The service's score is not known: %s", error)
 
@@ -90,6 +107,8 @@ class OnlineGame:
         for _ in range(MAX_SENDS):
             if doubt:
                 self._require_not_applied(name, log, doubt)
+            if self.card and self.card["competition"]:
+                self._claim_on_this_machine(len(log))
             try:
                 answer = self._command(name, action, log[-1])
             except LateReplyError as error:
@@ -101,6 +120,29 @@ class OnlineGame:
                 raise ServiceError(f"{name} was applied twice: the service took the first request late")
             return answer
         raise ServiceError(f"{name} had no reply in {MAX_SENDS} tries: {doubt}; resume the run to settle it")
+
+    def _require_same_count(self, log: Log) -> None:
+        try:
+            counted, logged = self._counted(), _countable(log)
+        except ServiceError as error:
+            raise ServiceError(f"action {len(log)} was not sent, as the scorecard cannot be read: {error}") from error
+        if counted is not None and counted != logged:
+            raise ServiceError(f"the scorecard counts {counted} actions, but this run has {logged}: {PLAYED_ELSEWHERE}")
+        self._resumed = False
+
+    def _claim_on_this_machine(self, number: int) -> None:
+        """A competition's scorecard cannot be read, so the cache keeps the number of the last action that was sent."""
+        path = self._service.folder / f"sent-{hashlib.sha256(self.guid.encode()).hexdigest()[:16]}"
+        try:
+            with path.open("ab") as tally:  # one byte for each action, so that a crash cannot garble the number
+                sent = tally.tell()
+                if sent >= number:
+                    raise ServiceError(
+                        f"this machine sent {sent} actions, but this run has {number - 1}: {PLAYED_ELSEWHERE}"
+                    )
+                tally.write(b"." * (number - sent))
+        except OSError as error:
+            raise ServiceError(f"cannot write {path} ({error.strerror}): set XDG_CACHE_HOME") from error
 
     def _require_not_applied(self, name: str, log: Log, doubt: str) -> None:
         time.sleep(SETTLE_SECONDS)
@@ -145,8 +187,10 @@ class OnlineGame:
 
     def _counted(self) -> int | None:
         scorecard = self.card and read_card(self._service, self.card)
-        runs = runs_of(scorecard or {}, self.guid)
-        return sum(run["actions"] for run in runs) if runs else None
+        return actions_of(scorecard or {}, self.guid)
+
+    def _current_card(self) -> Card:
+        return (self.card or {}) | self.secrets()
 
     def _ids(self) -> dict[str, Any]:
         return {"game_id": self.info.id, "card_id": self.card and self.card["card_id"]}
@@ -162,7 +206,7 @@ class OnlineGame:
         while not closed.wait(IDLE_SECONDS / 10) and time.monotonic() - self._last_action < ABANDONED_SECONDS:
             if time.monotonic() - max(touched, self._last_action) >= IDLE_SECONDS:
                 with suppress(ServiceError, BadInputError), closing(Service()) as service:  # the next action names it
-                    join(service, self.session()["card"])
+                    join(service, self._current_card())
                     service.request("/api/cmd/RESET", self._ids(), once=True)
                     touched = time.monotonic()
 

@@ -9,7 +9,7 @@ import stamina
 from filelock import FileLock
 
 from twin.errors import BadInputError, StopRunError
-from twin.games.folders import Entry, cache_dir
+from twin.games.folders import Listing, cache_dir
 from twin.games.pace import Pace
 
 DEFAULT_URL = "https://three.arcprize.org"
@@ -53,12 +53,12 @@ class Service:
             raise BadInputError("ARC_API_KEY holds characters that no key has")
         self._key, self._reached = self._own_key, False
         self._cookies: dict[str, str] = {}
-        self._folder = cache_dir() / "services" / hashlib.sha256(self.address.encode()).hexdigest()[:16]
+        self.folder = cache_dir() / "services" / hashlib.sha256(self.address.encode()).hexdigest()[:16]
         try:
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise BadInputError(f"cannot write to {cache_dir()} ({error.strerror}): set XDG_CACHE_HOME") from error
-        self._pace = Pace(self._folder)
+        self._pace = Pace(self.folder)
         self._client = httpx.Client(base_url=url, timeout=httpx.Timeout(REPLY_SECONDS, connect=10))
         stamina.instrumentation.set_on_retry_hooks(())  # where structlog is installed, the default prints to stdout
 
@@ -70,9 +70,9 @@ class Service:
     def adopt(self, cookies: dict[str, str]) -> None:
         self._cookies = dict(cookies)
 
-    def games(self) -> list[Entry]:
+    def games(self) -> list[Listing]:
         try:
-            return [Entry.of(metadata) for metadata in self.json("/api/games")]
+            return [Listing.of(metadata) for metadata in self.json("/api/games")]
         except (TypeError, ValueError) as error:
             raise ServiceError(f"{self.address} sent a list of games that is malformed: {error}") from error
 
@@ -151,7 +151,7 @@ class Service:
 
     def _anonymous_key(self, rejected: str = "") -> str:
         """A scorecard belongs to the key that opened it, so every process and every resumed run needs the same one."""
-        path = self._folder / "anonymous-key"
+        path = self.folder / "anonymous-key"
         with FileLock(path.with_suffix(".lock")):
             if path.exists() and (key := path.read_text()) not in ("", rejected):
                 return key

@@ -55,14 +55,14 @@ def _checked_ids(plays: Sequence[tuple[str, Log]]) -> list[str]:
         offered = service.games()
     ids: list[str] = []
     for name, log in plays:
-        entry = find(name, offered)
-        if entry is None:
+        listing = find(name, offered)
+        if listing is None:
             raise unknown_game(name, offered)
         if not log:
-            raise BadInputError(f"the run of {entry.id} has no frames")
-        if entry.id in ids:
-            raise BadInputError(f"{entry.id} is given twice, and a scorecard would keep only its better run")
-        ids.append(entry.id)
+            raise BadInputError(f"the run of {listing.id} has no frames")
+        if listing.id in ids:
+            raise BadInputError(f"{listing.id} is given twice, and a scorecard would keep only its better run")
+        ids.append(listing.id)
     return ids
 
 

@@ -9,7 +9,7 @@ from twin.evals.playing import Listener
 from twin.evals.sweeps.results import Played
 from twin.games.base import GameInfo
 from twin.games.catalog import list_games, open_game
-from twin.games.folders import PRACTICE, Entry, find, scan, unknown_game
+from twin.games.folders import PRACTICE, Listing, find, scan, unknown_game
 from twin.games.scoring import score
 from twin.graph import runs
 from twin.graph.result import result_of
@@ -71,7 +71,7 @@ def choose_games(names: list[str], games_dir: Path | None, online: bool) -> list
     return list(dict.fromkeys(chosen))
 
 
-def choose_among(names: list[str], offered: list[Entry]) -> list[GameInfo]:
+def choose_among(names: list[str], offered: list[Listing]) -> list[GameInfo]:
     chosen = []
     for name in names:
         if not (entry := find(name.strip(), offered)):

@@ -14,7 +14,7 @@ from twin.evals.sweeps.jobs import Job, PlayerLostError, choose_among
 from twin.evals.sweeps.server import Server
 from twin.games.base import GameInfo
 from twin.games.catalog import list_games
-from twin.games.folders import Entry
+from twin.games.folders import Listing
 from twin.graph.context import Context, Settings
 from twin.graph.twin_files import read_twin
 from twin.journal.storage import FILENAME, RunBusyError
@@ -43,7 +43,7 @@ class Servers:
         names = names or (list_games(self._context.games_dir) if self._context.games_dir else offers[0].by_default)
         for server, offer in zip(self._servers, offers, strict=True):
             try:
-                chosen = choose_among(names, [Entry(*game, "", "") for game in offer.baselines.items()])
+                chosen = choose_among(names, [Listing(*game, "", "") for game in offer.baselines.items()])
             except BadInputError as error:
                 raise BadInputError(f"on {server.name} (see TWIN_GAMES_DIR), {error}") from None
             names = [game.id for game in chosen]

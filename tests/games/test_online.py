@@ -15,10 +15,10 @@ from twin.games.scoring import score
 
 def resumed(game, log):
     """The game as another process would take it up."""
-    session = json.loads(json.dumps(game.session()))
+    session, secrets = json.loads(json.dumps([game.session(), game.secrets()]))
     game.close(finished=False)
     again = open_game(game.info.id, online=True)
-    again.attach(log, session)
+    again.attach(log, session, secrets)
     return again
 
 
@@ -36,16 +36,41 @@ def test_online_play_equals_local_play_and_the_scores_agree(competition, server)
 
 
 @pytest.mark.parametrize("anonymous", [False, True])
-def test_a_session_resumes_with_its_cookies_and_holds_no_key(anonymous, server, monkeypatch):
+def test_a_session_holds_no_cookie_and_its_secrets_no_key(anonymous, server, monkeypatch):
     if anonymous:
         monkeypatch.delenv("ARC_API_KEY")
     game = open_game("maze", online=True)
     log = play(game, [2, 2])
-    assert not any(key in json.dumps(game.session()) for key in server.keys)
+    assert "machine-1" not in json.dumps(game.session())
+    assert not any(key in json.dumps([game.session(), game.secrets()]) for key in server.keys)
     game = resumed(game, log)
     assert play(game, [4, 4, 4], log)[-1].cleared
     game.close(finished=True)
     assert (len(server.plays), len(server.closed), len(server.keys)) == (1, 1, 1 + anonymous)
+
+
+def test_a_version_1_session_resumes_with_the_cookies_inside_it(server):
+    game, again = open_game("maze", online=True), open_game("maze", online=True)
+    log, session = play(game, [2, 2]), game.session()
+    again.attach(log, session | {"version": 1, "card": session["card"] | {"cookies": {"AWSALB": "machine-1"}}})
+    assert play(again, [4, 4, 4], log)[-1].cleared
+
+
+@pytest.mark.parametrize("competition", [False, True])
+@pytest.mark.parametrize("further", [1, 3])
+def test_a_copy_that_was_left_behind_sends_nothing(further, competition, server):
+    game = open_game("maze", online=True, competition=competition)
+    copied = play(game, [2, 2])
+    original = play(resumed(game, copied), [4] * further, copied)
+    copy = resumed(game, copied)
+    for _ in range(2):
+        with pytest.raises(StopRunError, match=f"{2 + further} actions, but this run has 2: another copy"):
+            copy.act(Action(1), copied)
+    game = resumed(game, original)
+    original = play(game, [1], original)
+    game.close(finished=True)
+    assert server.actions() == actions_of(original)
+    assert game.server_actions == len(original) - 1
 
 
 def test_a_rejected_key_is_named_but_not_shown_and_an_anonymous_one_is_renewed(server, monkeypatch):
@@ -133,7 +158,7 @@ def test_a_request_that_lands_after_the_count_was_read_is_reported(server):
     game = open_game("maze", online=True)
     log = play(game)
     late = open_game("maze", online=True)
-    late.attach(log, game.session())
+    late.attach(log, game.session(), game.secrets())
     server.fail(lambda: late.act(Action(2), log))
     with pytest.raises(StopRunError, match=r"action 1 \(2\) was applied twice"):
         game.recover(Action(2), log)
