@@ -52,7 +52,7 @@ def without_system_call(number):
 
 def start_host(code, wrapper=(), **options):
     """A host in a process of its own, with these helpers at hand."""
-    prelude = "from tests.sandbox.harness import *\nfrom sandbox import open_sandbox\n"
+    prelude = "from tests.sandbox.harness import *\nfrom twin.sandbox import open_sandbox\n"
     command = [*wrapper, sys.executable, "-c", prelude + textwrap.dedent(code)]
     pipe = subprocess.PIPE
     return subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True, start_new_session=True, **options)

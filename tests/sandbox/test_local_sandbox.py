@@ -49,8 +49,7 @@ def test_another_system_is_refused(monkeypatch):
 
 def test_games_installed_beside_twin_and_numpy_are_out_of_reach(tmp_path):
     packages = tmp_path / ".venv" / "site-packages"
-    for package in ("twin", "sandbox", "games"):
-        shutil.copytree(bundle.ROOT / package, packages / package)
+    shutil.copytree(bundle.ROOT, packages / "twin")
     for folder in Path(numpy.__file__).parent.parent.glob("numpy*"):
         (packages / folder.name).symlink_to(folder)
     code = """
