@@ -14,13 +14,16 @@ class StateLostError(Exception):
 
 
 class Worker(Protocol):
-    """One supervisor, which runs no twin code, and at most one child, which answers with `sandbox.requests.handle`.
+    """One supervisor, which runs no twin code, and at most one child, which answers with `requests.handle`.
 
     Workers share no memory, so one that is never sent a frame cannot find it.
     """
 
     def call(self, request: Message, *, seconds: float, fresh: bool = False) -> Message:
-        """One round trip, in JSON. With `fresh`, a new child answers; otherwise the child of the last call does."""
+        """One round trip, in JSON. With `fresh`, a new child answers; otherwise the child of the last call does.
+
+        `seconds` limits the child's CPU time.
+        """
 
     def close(self) -> None:
         """Ends the worker. From another thread, this makes a call in flight raise `TwinDiedError`."""

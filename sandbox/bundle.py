@@ -32,6 +32,6 @@ def python_arguments() -> list[str]:
     return ["-P", "-s", "-c", sources()["twin/sandbox/worker/boot.py"]]
 
 
-def first_line(*, numpy_folder: str | None, disposable_machine: bool) -> bytes:
-    settings = {"numpy_folder": numpy_folder, "disposable_machine": disposable_machine}
+def first_line(*, numpy_folder: str | None) -> bytes:
+    settings = {"numpy_folder": numpy_folder}
     return json.dumps({"sources": sources(), "settings": settings}).encode() + b"\n"

@@ -88,7 +88,7 @@ class Machine:
         except e2b.TimeoutException:  # the SDK's word for a machine that is gone or out of reach
             self.kill()
             raise
-        link.boot(bundle.first_line(numpy_folder=None, disposable_machine=True))
+        link.boot(bundle.first_line(numpy_folder=None))
         return link
 
 
@@ -102,7 +102,6 @@ class CommandLink(Link):
             timeout=0,
             retain_output=False,
             shell=["/bin/sh", "-c"],  # a login shell might print
-            user="root",  # so that, where there is no Landlock, a child can become a lesser user than any supervisor
             cwd="/",
         )
         self._commands = remote.commands

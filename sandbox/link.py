@@ -46,7 +46,7 @@ class Link(ABC):
         """Any failure, Ctrl-C included, closes the link, so that no later call can get this one's answer."""
         try:
             self.send(data)
-            pieces = [self.read(min(seconds + GRACE_SECONDS, LONGEST_WAIT))]
+            pieces = [self.read(min(seconds * protocol.WALL_CLOCK_FACTOR + GRACE_SECONDS, LONGEST_WAIT))]
             while not pieces[-1].endswith(b"\n"):
                 pieces.append(self.read(GRACE_SECONDS))
         except BaseException:

@@ -1,4 +1,7 @@
-"""The only process that runs twin code. It answers each `<serial> <JSON>` line with one of the same serial."""
+"""The only process that runs twin code.
+
+It answers each `<serial> <free bytes> <free cores> <JSON>` line with `<serial> <JSON>`.
+"""
 
 import _thread
 import json
@@ -8,6 +11,9 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from twin.sandbox.base import Message
+from twin.sandbox.worker import capacity
+from twin.sandbox.worker.modules import SuppliedModules
+from twin.sandbox.worker.protocol import MIB
 
 type Handler = Callable[[Message], Message]
 
@@ -15,7 +21,9 @@ REQUESTS, REPLIES = 3, 4
 OUT_OF_MEMORY, LEFT_THREAD, CRASHED = 101, 102, 103  # exit statuses
 
 
-def run(confine: Callable[[], None], handle: Handler, requests: int, replies: int, output: int) -> NoReturn:
+def run(
+    confine: Callable[[], None], no_files: bool, handle: Handler, requests: int, replies: int, output: int
+) -> NoReturn:
     status = CRASHED
     try:
         supervisor = os.getppid()
@@ -24,6 +32,8 @@ def run(confine: Callable[[], None], handle: Handler, requests: int, replies: in
         os.dup2(output, 2)
         confine()
         _keep_only(requests, replies)
+        if no_files:
+            SuppliedModules(asks=REPLIES, answers=REQUESTS).install()
         if os.getppid() == supervisor:  # or else it died before the child was tied to it
             status = _serve(handle)
     except MemoryError:
@@ -49,7 +59,8 @@ def _serve(handle: Handler) -> int:
         os.fdopen(REPLIES, "wb", closefd=False) as replies,
     ):
         for line in requests:
-            serial, _, request = line.partition(b" ")
+            serial, free_bytes, cores, request = line.split(b" ", 3)
+            capacity.current = capacity.Capacity(int(free_bytes) / MIB, int(cores))
             reply = json.dumps(handle(json.loads(request)), separators=(",", ":"))
             if _thread._count():
                 return LEFT_THREAD

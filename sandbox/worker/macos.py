@@ -20,7 +20,7 @@ PROFILE = """(version 1)
     (subpath "/System/Volumes/Preboot/Cryptexes") (regex #"\\.dylib$") {readable})
 (allow process-exec file-read* file-map-executable {programs})
 """
-RUSAGE_SIZE, FOOTPRINT_OFFSET = 96, 72  # in struct rusage_info_v0
+RUSAGE_SIZE, TIMES_OFFSET, FOOTPRINT_OFFSET = 96, 16, 72  # in struct rusage_info_v0
 
 
 def sandbox_exec(python: Path) -> list[str]:
@@ -42,17 +42,33 @@ def sandbox_exec(python: Path) -> list[str]:
 
 
 class MacConfinement:
-    hides_files = True
+    allows_no_files = False
 
     def __init__(self) -> None:
         self.system = ctypes.CDLL(None)
+        timebase = (ctypes.c_uint32 * 2)()
+        self.system.mach_timebase_info(timebase)
+        self.seconds_per_tick: float = timebase[0] / timebase[1] / 1e9
 
     def enter(self) -> None:
         resource.setrlimit(resource.RLIMIT_NPROC, (0, 0))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
+    def limit_memory(self, pid: int, free: int) -> int:
+        return max(min(free, MEMORY_LIMIT - self._footprint(pid)), 0)
+
     def over_memory_limit(self, pid: int) -> bool:
         """Watched from outside, because macOS does not enforce a limit on address space."""
+        return self._footprint(pid) > MEMORY_LIMIT
+
+    def cpu_seconds(self, pid: int) -> float:
+        ticks: int = sum(struct.unpack_from("QQ", self._usage(pid), TIMES_OFFSET))  # in user and in system code
+        return ticks * self.seconds_per_tick
+
+    def _footprint(self, pid: int) -> int:
+        return int(struct.unpack_from("Q", self._usage(pid), FOOTPRINT_OFFSET)[0])
+
+    def _usage(self, pid: int) -> bytes:
         usage = ctypes.create_string_buffer(RUSAGE_SIZE)
         self.system.proc_pid_rusage(pid, 0, usage)
-        return bool(struct.unpack_from("Q", usage, FOOTPRINT_OFFSET)[0] > MEMORY_LIMIT)
+        return usage.raw

@@ -8,12 +8,14 @@ READY = b"ready"
 REFUSED = b"refused"  # with the reason why children cannot be confined
 REPLY = b"reply"  # with what the child wrote, which is not to be trusted
 DIED = b"died"  # with the reason
-LOST = b"lost"
+LOST = b"lost"  # there is no child that holds the state of earlier calls
 
 MIB = 1 << 20
 MEMORY_LIMIT = 1792 * MIB
 REPLY_LIMIT = 64 * MIB
 OUTPUT_LIMIT = MIB
 NESTING_LIMIT = 64
+# Time limits count CPU time, so that a busy machine fails no twin. Code that sleeps is stopped at this many times them.
+WALL_CLOCK_FACTOR = 10
 
 GARBLED = "The code garbled the sandbox's reply. Do not write to or close file descriptors."

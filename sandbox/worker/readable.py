@@ -1,8 +1,7 @@
-"""The files that a child may read: the standard library, numpy and shared libraries."""
+"""Where the standard library and numpy are. On macOS these are the files that a worker may read."""
 
 import os
 import sys
-from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -25,16 +24,3 @@ def python_files() -> list[Path]:
     entries = [entry for entry in standard_library().iterdir() if entry.name not in PACKAGE_FOLDERS]
     extensions = Path(sys.base_exec_prefix, sys.platlibdir, standard_library().name, "lib-dynload")
     return [*entries, extensions, numpy_folder()]
-
-
-def shared_libraries(folders: Iterable[Path]) -> list[str]:
-    """File by file, because a folder of libraries may hold installed packages too."""
-    found = []
-    for folder in {folder for folder in (*folders, Path(sys.base_prefix, "lib")) if folder.is_dir()}:
-        with os.scandir(folder) as entries:
-            found += [entry.path for entry in entries if is_library(entry.name) and entry.is_file()]
-    return found
-
-
-def is_library(name: str) -> bool:
-    return name.endswith((".so", ".dylib")) or ".so." in name

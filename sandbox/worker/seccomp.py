@@ -1,7 +1,9 @@
-"""The system calls that a child may make, as a seccomp filter. Any other fails with `PermissionError`."""
+"""The system calls that a child may make, as a seccomp filter. Any other fails with `PermissionError`.
+
+None of them takes a path, so a child cannot open a file or learn that one exists.
+"""
 
 import errno
-import os
 import struct
 
 # The kernel's name for each machine, in the order of the numbers below.
@@ -10,9 +12,7 @@ ARCHITECTURES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
 # fmt: off
 ALLOWED = {
     "read": (0, 63), "write": (1, 64), "readv": (19, 65), "writev": (20, 66), "pread64": (17, 67), "lseek": (8, 62),
-    "close": (3, 57), "dup": (32, 23), "dup2": (33, None), "dup3": (292, 24),
-    "stat": (4, None), "lstat": (6, None), "fstat": (5, 80), "newfstatat": (262, 79), "statx": (332, 291),
-    "getdents64": (217, 61), "getcwd": (79, 17), "readlink": (89, None), "readlinkat": (267, 78),
+    "close": (3, 57), "dup": (32, 23), "dup2": (33, None), "dup3": (292, 24), "fstat": (5, 80), "getcwd": (79, 17),
     "brk": (12, 214), "munmap": (11, 215), "mremap": (25, 216), "mprotect": (10, 226),
     "rt_sigaction": (13, 134), "rt_sigprocmask": (14, 135), "rt_sigreturn": (15, 139), "sigaltstack": (131, 132),
     "alarm": (37, None), "getitimer": (36, 102), "setitimer": (38, 103), "restart_syscall": (219, 128),
@@ -28,7 +28,7 @@ ALLOWED = {
 }
 FATAL = {"fork": (57, None), "vfork": (58, None), "execve": (59, 221), "execveat": (322, 281)}
 CHECKED = {
-    "open": (2, None), "openat": (257, 56), "fcntl": (72, 25), "mmap": (9, 222), "madvise": (28, 233),
+    "fcntl": (72, 25), "mmap": (9, 222), "madvise": (28, 233),
     "prlimit64": (302, 261), "clone": (56, 220), "clone3": (435, 435),
 }
 # fmt: on
@@ -62,12 +62,9 @@ def assemble(program: Program) -> bytes:
 
 
 def child_filter(machine: str) -> bytes:
-    read_only = when(IF_ANY_BIT, os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC, DENY) + ALLOW
     rules = {
         **dict.fromkeys(ALLOWED, ALLOW),
         **dict.fromkeys(FATAL, KILL),
-        "open": argument(1) + read_only,
-        "openat": argument(2) + read_only,
         # Later commands can take locks and send signals.
         "fcntl": argument(1) + when(IF_EQUAL, F_DUPFD_CLOEXEC, ALLOW) + when(IF_ABOVE, F_SETFL, DENY) + ALLOW,
         # Shared pages can outlive their mapping, out of sight of the memory limit.

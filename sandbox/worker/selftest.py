@@ -11,11 +11,12 @@ def find_leaks(request: Message) -> Message:
     attempts: dict[str, Callable[[], object]] = {
         "write files": lambda: os.open(os.devnull, os.O_WRONLY),
         "signal its supervisor": lambda: os.kill(os.getppid(), 0),
-        "read its supervisor's memory": lambda: os.open(f"/proc/{os.getppid()}/mem", os.O_RDONLY),
+        "read files": lambda: os.open("/usr/bin/env", os.O_RDONLY),
         "use sockets": lambda: _socket.socket().bind(("127.0.0.1", 0)),
     }
-    if request["hides_files"]:
-        attempts["read files"] = lambda: os.open("/usr/bin/env", os.O_RDONLY)
+    if request["no_files"]:
+        attempts["see which files exist"] = lambda: os.stat(os.sep)  # noqa: PTH116
+        attempts["open folders"] = lambda: os.open(os.sep, os.O_RDONLY)
     return {"leaks": [name for name, attempt in attempts.items() if _succeeds(attempt)]}
 
 

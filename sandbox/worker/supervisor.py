@@ -3,39 +3,45 @@
 import gc
 import importlib
 import json
+import math
 import os
 import select
 import signal
 import sys
+import time
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
 from twin.sandbox.base import TwinDiedError
-from twin.sandbox.worker import protocol
+from twin.sandbox.worker import capacity, protocol
 from twin.sandbox.worker.child import Handler
+from twin.sandbox.worker.modules import ExtensionNotLoadedError, Library
 from twin.sandbox.worker.readable import standard_library
 from twin.sandbox.worker.selftest import find_leaks
 from twin.sandbox.worker.watch import HOST, Child, Confinement, reap
 
+MEASUREMENT_LIFETIME = 0.25  # seconds; measuring takes longer than a short call does
 
-def main(*, numpy_folder: str | None, disposable_machine: bool) -> None:
+
+def main(*, numpy_folder: str | None) -> None:
     host = os.getppid()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if the host ignores it, exit statuses are lost
     try:
         handle = _import_handler(numpy_folder)
-        confinement = _prepare_confinement(disposable_machine)
+        supervisor = Supervisor(_prepare_confinement(), handle, host)
         gc.freeze()  # so that a child's collector does not copy every page
-        _self_test(confinement, host)
+        supervisor.self_test()
     except (OSError, ImportError, TwinDiedError) as error:
         _say_text(protocol.REFUSED, str(error))
     else:
         _say_text(protocol.READY)
-        _serve(confinement, handle, host)
+        supervisor.serve()
 
 
 def _import_handler(numpy_folder: str | None) -> Handler:
     if numpy_folder:
         _import_alone("numpy", numpy_folder)
+    importlib.import_module("numpy")
     importlib.import_module("twin.kit")
     handle: Handler = importlib.import_module("twin.sandbox.requests").handle
     sys.path[:] = [path for path in sys.path if Path(path).name in (standard_library().name, "lib-dynload")]
@@ -51,48 +57,68 @@ def _import_alone(name: str, folder: str) -> None:
     spec.loader.exec_module(sys.modules[name])
 
 
-def _prepare_confinement(disposable_machine: bool) -> Confinement:
+def _prepare_confinement() -> Confinement:
     if os.uname().sysname == "Darwin":
         from twin.sandbox.worker.macos import MacConfinement
 
         return MacConfinement()
     from twin.sandbox.worker.linux import LinuxConfinement
 
-    return LinuxConfinement(disposable_machine=disposable_machine)
+    return LinuxConfinement()
 
 
-def _self_test(confinement: Confinement, host: int) -> None:
-    child = Child(confinement, find_leaks, host)
-    try:
-        request = json.dumps({"hides_files": confinement.hides_files}).encode() + b"\n"
-        if leaks := json.loads(child.ask(request, seconds=30))["leaks"]:
-            raise OSError(f"confined code could still {' and '.join(leaks)}")
-    finally:
-        child.kill()
+class Supervisor:
+    def __init__(self, confinement: Confinement, handle: Handler, host: int) -> None:
+        self.confinement, self.handle, self.host = confinement, handle, host
+        self.library = Library()
+        self.child: Child | None = None
+        self.free, self.measured_at = capacity.measure(), time.monotonic()
 
-
-def _serve(confinement: Confinement, handle: Handler, host: int) -> None:
-    child: Child | None = None
-    try:
-        while call := _next_call(host):
-            seconds, fresh, request = call
-            if fresh:
-                if child:
-                    child.kill()
-                reap()
-                child = Child(confinement, handle, host)
-            if child is None:
-                _say_text(protocol.LOST)
-                continue
-            try:
-                _say(protocol.REPLY, child.ask(request, seconds))
-            except TwinDiedError as error:
-                child.kill()
-                child = None
-                _say_text(protocol.DIED, str(error))
-    finally:
-        if child:
+    def self_test(self) -> None:
+        child = Child(self.confinement, self.library, find_leaks, self.host)
+        try:
+            request = json.dumps({"no_files": self.confinement.allows_no_files}).encode() + b"\n"
+            if leaks := json.loads(child.ask(request, 30, self.free))["leaks"]:
+                raise OSError(f"confined code could still {' and '.join(leaks)}")
+        finally:
             child.kill()
+
+    def serve(self) -> None:
+        try:
+            while call := _next_call(self.host):
+                self._answer(*call)
+        finally:
+            self._end_child()
+
+    def _answer(self, seconds: float, fresh: bool, request: bytes) -> None:
+        if fresh:
+            self._end_child()
+            reap()
+            self.child = Child(self.confinement, self.library, self.handle, self.host)
+        if self.child is None:
+            _say_text(protocol.LOST)
+            return
+        if time.monotonic() - self.measured_at > MEASUREMENT_LIFETIME:
+            self.free, self.measured_at = capacity.measure(), time.monotonic()
+        try:
+            _say(protocol.REPLY, self.child.ask(request, seconds, self.free))
+        except TwinDiedError as error:
+            self._end_child()
+            _say_text(protocol.DIED, str(error))
+        except ExtensionNotLoadedError:
+            # This happens once at most. A child changes nothing outside itself, so a new one can start over.
+            self._end_child()
+            self.library.load_extensions()
+            self._answer(seconds, fresh, request)
+
+    def _end_child(self) -> None:
+        """Where memory is short, the next child must not be measured while this one still holds its share."""
+        child, self.child = self.child, None
+        if child:
+            short = self.free.megabytes * protocol.MIB < 2 * protocol.MEMORY_LIMIT
+            child.kill(wait=short)
+            if short:
+                self.measured_at = -math.inf
 
 
 def _next_call(host: int) -> tuple[float, bool, bytes] | None:

@@ -9,12 +9,15 @@ from typing import Protocol
 
 from twin.sandbox.base import TwinDiedError
 from twin.sandbox.worker import child
-from twin.sandbox.worker.protocol import GARBLED, MEMORY_LIMIT, MIB, OUTPUT_LIMIT, REPLY_LIMIT
+from twin.sandbox.worker.capacity import Capacity
+from twin.sandbox.worker.modules import ASK, Library
+from twin.sandbox.worker.protocol import GARBLED, MIB, OUTPUT_LIMIT, REPLY_LIMIT, WALL_CLOCK_FACTOR
 
 HOST = 0  # standard input
 TICK = 0.1
 CHUNK = 1 << 16
-OUT_OF_MEMORY = f"The code ran out of memory (limit {MEMORY_LIMIT // MIB} MiB). Keep fewer or smaller states."
+LONGEST_ASK = 256
+OUT_OF_MEMORY = "The code ran out of memory. Keep fewer or smaller states."
 ENDINGS = {
     child.OUT_OF_MEMORY: OUT_OF_MEMORY,
     child.LEFT_THREAD: "The code left a thread running. Join every thread, or start none.",
@@ -25,53 +28,64 @@ ENDINGS = {
 
 
 class Confinement(Protocol):
-    hides_files: bool
+    allows_no_files: bool  # if so, the child gets its modules from the supervisor
 
-    def enter(self) -> None: ...
+    def enter(self) -> None:
+        """Called in the child, before any twin code."""
+
+    def limit_memory(self, pid: int, free: int) -> int:
+        """Lets the child grow by at most `free` bytes, and returns by how many it now may."""
 
     def over_memory_limit(self, pid: int) -> bool: ...
 
+    def cpu_seconds(self, pid: int) -> float: ...
+
 
 class Child:
-    def __init__(self, confinement: Confinement, handle: child.Handler, host: int) -> None:
-        self.confinement, self.host = confinement, host
+    def __init__(self, confinement: Confinement, library: Library, handle: child.Handler, host: int) -> None:
+        self.confinement, self.library, self.host = confinement, library, host
         requests, self.requests = os.pipe()
         self.replies, replies = os.pipe()
         self.output, output = os.pipe()
         self.pid = os.fork()
         if self.pid == 0:
-            child.run(confinement.enter, handle, requests, replies, output)
+            child.run(confinement.enter, confinement.allows_no_files, handle, requests, replies, output)
         for descriptor in (requests, replies, output):
             os.close(descriptor)
         os.set_blocking(self.requests, False)
         self.serial = 0
         self.reaped = False
 
-    def ask(self, request: bytes, seconds: float) -> bytes:
-        """One line in, one line out. The child is stopped between calls, so that it has no time but theirs."""
+    def ask(self, request: bytes, seconds: float, free: Capacity) -> bytes:
+        """One line in, one line out. The child is stopped between calls, so that it cannot run outside one."""
         self.serial += 1
+        room = self.confinement.limit_memory(self.pid, int(free.megabytes * MIB))
         os.kill(self.pid, signal.SIGCONT)
-        reply = self._exchange(b"%d " % self.serial, request, seconds)
+        reply = self._exchange(b"%d " % self.serial, b"%d %d %b" % (room, free.cores, request), seconds)
         os.kill(self.pid, signal.SIGSTOP)
         return reply
 
-    def kill(self) -> None:
-        """Does not wait, because a large child takes long to tear down. The supervisor reaps it later."""
+    def kill(self, *, wait: bool = False) -> None:
+        """A large child takes long to tear down, so by default it is left for `reap`."""
         if not self.reaped:
             os.kill(self.pid, signal.SIGKILL)
+            if wait:
+                os.waitpid(self.pid, 0)
         for descriptor in (self.requests, self.replies, self.output):
             os.close(descriptor)
 
     def _exchange(self, serial: bytes, request: bytes, seconds: float) -> bytes:
-        deadline = time.monotonic() + seconds
+        cpu_deadline = self.confinement.cpu_seconds(self.pid) + seconds
+        wall_deadline = time.monotonic() + seconds * WALL_CLOCK_FACTOR
         unsent = memoryview(serial + request)
         received = {self.replies: bytearray(), self.output: bytearray()}
         reply, output = received.values()
         sources = [HOST, *received]
         while not reply.endswith(b"\n"):
-            if (left := deadline - time.monotonic()) <= 0:
+            left = min(cpu_deadline - self.confinement.cpu_seconds(self.pid), wall_deadline - time.monotonic())
+            if left <= 0:
                 raise TwinDiedError(f"The code ran out of time (limit {seconds:g} s). Look for an endless loop.")
-            wait = min(left, TICK if self.replies in sources else 0.002)
+            wait = min(max(left, 0.002), TICK if self.replies in sources else 0.002)
             ready, writable, _ = select.select(sources, [self.requests] if unsent else [], [], wait)
             if HOST in ready or os.getppid() != self.host:  # a living host is silent during a call
                 raise SystemExit
@@ -81,12 +95,22 @@ class Child:
                 received[source] += (chunk := os.read(source, CHUNK))
                 if not chunk:
                     sources.remove(source)
+            if reply.startswith(ASK) and not unsent:
+                unsent = self._take_import(reply)
             self._check_limits(serial, reply, output)
             if not ready and not writable:
                 self._check_alive(output)
         if unsent or reply.count(b"\n") > 1 or not reply.isascii():
             raise TwinDiedError(GARBLED)
         return bytes(reply[len(serial) :])
+
+    def _take_import(self, reply: bytearray) -> memoryview:
+        """Answers a child's request for a module. That is one short write, so it arrives whole."""
+        if len(reply) > LONGEST_ASK or not reply.endswith(b"\n") or not reply.isascii():
+            raise TwinDiedError(GARBLED)
+        name = reply[len(ASK) : -1].decode()
+        reply.clear()
+        return memoryview(self.library.answer(name))
 
     def _send(self, unsent: memoryview) -> memoryview:
         try:

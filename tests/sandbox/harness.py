@@ -8,6 +8,7 @@ import time
 import pytest
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="tests the confinement of Linux")
+LANDLOCK_CALLS = 444, 445, 446
 
 
 def run(worker, code, *, seconds=60, fresh=True):
@@ -37,14 +38,15 @@ def eventually(condition):
     return True
 
 
-def without_system_call(number):
-    """The start of a command line, whose rest runs as if the kernel lacked one system call."""
+def without_system_calls(*numbers):
+    """The start of a command line, whose rest runs as if the kernel lacked these system calls."""
     code = f"""
         import os, sys
         from twin.sandbox.worker import linux, seccomp as s
         kernel = linux.Kernel()
         kernel.prctl(linux.SET_NO_NEW_PRIVS, 1)
-        kernel.install_filter(s.assemble(s.load(s.NUMBER) + s.when(s.IF_EQUAL, {number}, s.ABSENT) + s.ALLOW))
+        absent = [step for number in {numbers} for step in s.when(s.IF_EQUAL, number, s.ABSENT)]
+        kernel.install_filter(s.assemble(s.load(s.NUMBER) + absent + s.ALLOW))
         os.execv(sys.argv[1], sys.argv[1:])
     """
     return [sys.executable, "-c", textwrap.dedent(code)]

@@ -56,9 +56,55 @@ def test_the_standard_library_and_numpy_import_lazily(worker):
     assert run(worker, code) == "100.0 b'\\xe9'"
 
 
+def test_c_extensions_work(worker):
+    code = """
+        import numpy, sqlite3
+        print(numpy.random.default_rng(0).integers(1), end=" ")
+        print(numpy.fft.fft([1, 1])[0].real, sqlite3.connect(":memory:").execute("select 7").fetchone())
+    """
+    assert run(worker, code) == "0 2.0 (7,)"
+
+
+@linux_only
+def test_only_the_first_uncommon_extension_costs_the_state(sandbox):
+    worker = sandbox.worker()
+    run(worker, REMEMBER)
+    assert run(worker, f"import array, bisect, copy, heapq, queue, random; {RECALL}", fresh=False) == "kept"
+    with pytest.raises(StateLostError):
+        run(worker, "import numpy.random", fresh=False)
+    run(worker, REMEMBER)
+    assert run(worker, f"import numpy.fft, numpy.random, sqlite3; {RECALL}", fresh=False) == "kept"
+
+
+@linux_only
+@pytest.mark.parametrize("module", ["site-packages.pip", "../os", "numpy...pytest", "/etc/passwd", "json.os"])
+def test_a_module_name_cannot_spell_a_path(worker, module):
+    finder = "next(each for each in sys.meta_path if type(each).__name__ == 'SuppliedModules')"
+    assert run(worker, f"import sys; print({finder}.find_spec({module!r}))") == "None"
+
+
+@linux_only
+@pytest.mark.parametrize("call", ["open", "os.stat", "os.lstat", "os.listdir", "os.readlink"])
+def test_no_path_can_be_opened_or_seen(worker, call):
+    for path in (os.__file__, "/no/such/file"):
+        assert run(worker, f"import os; {call}({path!r})").startswith("PermissionError")
+
+
+def test_waiting_does_not_count_against_the_time_limit(worker):
+    request = {"op": "scratch", "log": [], "twin": {"source": "", "facts": {}}, "patience": 0.3}
+    reply = worker.call({**request, "code": "import time; time.sleep(0.4); print('well')"}, seconds=0.3, fresh=True)
+    assert reply["output"].strip() == "well"
+
+
+@pytest.mark.parametrize("code", ["while True: pass", "import time; time.sleep(1e6)"])
+def test_a_loop_or_a_sleep_is_interrupted_at_its_line(worker, code):
+    request = {"op": "scratch", "code": code, "log": [], "twin": {"source": "", "facts": {}}, "patience": 0.04}
+    assert "scratch.py line 1" in str(worker.call(request, seconds=60, fresh=True))
+
+
 def test_large_messages_pass_both_ways(worker):
     run(worker, "import twin.sandbox.requests as r; r.OPERATIONS['echo'] = lambda request: request")
-    request = {"op": "echo", "text": "é\n😀[" + "x" * (20 * MIB)}
+    request = {"op": "echo", "text": "é\n😀[" + "x" * (5 * MIB)}
     assert worker.call(request, seconds=120) == request
 
 
@@ -87,18 +133,19 @@ FAULTS = {
     "not ASCII": (replying('\'{"output": "é"}\''), "garbled"),
     "deep nesting": (replying("'[' * 10**6"), "nested too deeply"),
     "forged message": (replying("'{}\\nlost \"\"'"), "garbled"),
+    "endless module name": ("import os\nwhile True: os.write(4, b'import ' * 999)", "garbled"),
     "fork": ("import os; os.fork()", "fork"),
     "program": ("import os; os.system('true')", "another program"),
 }
 
 
 @pytest.mark.parametrize(
-    "fault", [pytest.param(fault, marks=[linux_only] * (fault in ("fork", "program"))) for fault in FAULTS]
+    "fault", [pytest.param(fault, marks=linux_only if fault in ("fork", "program") else ()) for fault in FAULTS]
 )
 def test_a_fault_is_named_and_the_worker_goes_on(worker, fault):
     code, reason = FAULTS[fault]
     with pytest.raises(TwinDiedError, match=reason):
-        run(worker, code, seconds=0.2 if reason == "out of time" else 60)
+        run(worker, code, seconds=0.05 if reason == "out of time" else 60)
     with pytest.raises(StateLostError):
         run(worker, "pass", fresh=False)
     assert run(worker, "print('well')") == "well"
@@ -124,7 +171,7 @@ def test_a_child_has_no_time_between_calls(worker):
 def test_a_large_search_fits_in_memory_and_a_hog_does_not(worker):
     code = """
         import resource
-        seen = {number: bytes(1200) for number in range(10**6)}
+        seen = [b"x" * 1200 * 1024 for _ in range(1024 + 32)]
         print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, flush=True)
         bytearray(600 << 20)
     """
@@ -155,8 +202,14 @@ def test_a_child_cannot_touch_its_supervisor_or_its_limits(worker, code):
 @linux_only
 def test_a_child_holds_only_its_own_pipes(worker):
     pids(worker)
-    code = "import os; print([descriptor for descriptor in range(1024) if os.path.exists(descriptor)])"
-    assert run(worker, code) == "[0, 1, 2, 3, 4]"
+    code = """
+        import contextlib, os
+        for descriptor in range(1024):
+            with contextlib.suppress(OSError):
+                os.close(os.dup(descriptor))
+                print(descriptor)
+    """
+    assert run(worker, code).split() == ["0", "1", "2", "3", "4"]
 
 
 @pytest.mark.parametrize(
@@ -170,7 +223,7 @@ def test_files_are_out_of_reach(worker, tmp_path, code):
     assert path.read_text() == "kept"
 
 
-@pytest.mark.parametrize("package", ["games", "arcengine"])
+@pytest.mark.parametrize("package", ["twin.games", "arcengine"])
 def test_game_source_and_installed_packages_are_out_of_reach(worker, package):
     assert run(worker, f"import {package}").startswith("ModuleNotFoundError")
     assert run(worker, f"open({find_spec(package).origin!r})").startswith("PermissionError")

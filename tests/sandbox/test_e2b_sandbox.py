@@ -6,7 +6,16 @@ from contextlib import closing
 
 import pytest
 
-from tests.sandbox.harness import eventually, has_ended, linux_only, pids, run, start_host, without_system_call
+from tests.sandbox.harness import (
+    LANDLOCK_CALLS,
+    eventually,
+    has_ended,
+    linux_only,
+    pids,
+    run,
+    start_host,
+    without_system_calls,
+)
 from twin.errors import StopRunError
 from twin.sandbox import e2b, open_sandbox
 from twin.sandbox.base import StateLostError
@@ -99,11 +108,11 @@ def test_a_bad_key_gives_one_line_without_the_key(server, sandbox, monkeypatch, 
 
 
 @linux_only
-def test_without_landlock_workers_still_cannot_reach_each_other(server, sandbox, tmp_path):
-    server.wrapper = without_system_call(linux.CREATE_RULESET)
+def test_without_landlock_workers_cannot_reach_files_or_each_other(server, sandbox, tmp_path):
+    server.wrapper = without_system_calls(*LANDLOCK_CALLS)
     lab, predictor = sandbox.worker(), sandbox.worker()
     assert run(lab, f"open({str(tmp_path / 'frames')!r}, 'w')").startswith("PermissionError")
-    assert run(predictor, "print(open('/proc/self/status').read(5))") == "Name:"  # so Landlock is really absent
+    assert run(predictor, "open('/proc/self/status')").startswith("PermissionError")
     for pid in pids(lab):
         for code in (f"open('/proc/{pid}/mem')", f"open('/proc/{pid}/fd/0')", f"os.kill({pid}, 0)", "_socket.socket()"):
             assert run(predictor, f"import os, _socket; {code}").startswith("PermissionError")
@@ -111,5 +120,5 @@ def test_without_landlock_workers_still_cannot_reach_each_other(server, sandbox,
 
 @linux_only
 def test_a_machine_that_cannot_filter_system_calls_is_refused(server, sandbox):
-    server.wrapper = without_system_call(linux.PRCTL[linux.Kernel().machine])
+    server.wrapper = without_system_calls(linux.PRCTL[linux.Kernel().machine])
     assert "cannot confine" in refusal(sandbox, server.key)
