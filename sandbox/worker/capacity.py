@@ -11,6 +11,7 @@ from twin.sandbox.worker.protocol import MEMORY_LIMIT, MIB
 PROC = Path("/proc")
 # For cgroup v2 and v1: the files of the limit and the usage, and the prefix of the totals in memory.stat.
 MEMORY_FILES = (("memory.max", "memory.current", ""), ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"))
+RESERVE_MEGABYTES = 100  # with less free than this, a child in a call gets SIGUSR1, so that a search can stop growing
 NO_LIMIT = 1 << 60  # cgroup v1 writes "no limit" as a number above this
 
 

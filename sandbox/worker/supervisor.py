@@ -26,6 +26,7 @@ MEASUREMENT_LIFETIME = 0.25  # seconds; measuring takes longer than a short call
 def main(*, numpy_folder: str | None) -> None:
     host = os.getppid()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if the host ignores it, exit statuses are lost
+    signal.signal(signal.SIGUSR1, signal.SIG_IGN)  # inherited: only a child that asks is told that memory is short
     try:
         handle = _import_handler(numpy_folder)
         supervisor = Supervisor(_prepare_confinement(), handle, host)

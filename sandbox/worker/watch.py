@@ -8,8 +8,7 @@ from contextlib import suppress
 from typing import Protocol
 
 from twin.sandbox.base import TwinDiedError
-from twin.sandbox.worker import child
-from twin.sandbox.worker.capacity import Capacity
+from twin.sandbox.worker import capacity, child
 from twin.sandbox.worker.modules import ASK, Library
 from twin.sandbox.worker.protocol import GARBLED, MIB, OUTPUT_LIMIT, REPLY_LIMIT, WALL_CLOCK_FACTOR
 
@@ -56,7 +55,7 @@ class Child:
         self.serial = 0
         self.reaped = False
 
-    def ask(self, request: bytes, seconds: float, free: Capacity) -> bytes:
+    def ask(self, request: bytes, seconds: float, free: capacity.Capacity) -> bytes:
         """One line in, one line out. The child is stopped between calls, so that it cannot run outside one."""
         self.serial += 1
         room = self.confinement.limit_memory(self.pid, int(free.megabytes * MIB))
@@ -100,6 +99,8 @@ class Child:
             self._check_limits(serial, reply, output)
             if not ready and not writable:
                 self._check_alive(output)
+                if wait == TICK and capacity.measure().megabytes < capacity.RESERVE_MEGABYTES:
+                    os.kill(self.pid, signal.SIGUSR1)
         if unsent or reply.count(b"\n") > 1 or not reply.isascii():
             raise TwinDiedError(GARBLED)
         return bytes(reply[len(serial) :])

@@ -1,5 +1,6 @@
 """What the supervisor measures, from stand-ins for /proc and the cgroup folders."""
 
+import textwrap
 from contextlib import closing
 
 import pytest
@@ -55,13 +56,34 @@ def test_the_tightest_limit_counts(tmp_path, monkeypatch, files, expected):
     assert capacity.measure(stand_in(tmp_path, files)) == expected
 
 
-@linux_only
-def test_a_child_is_told_the_free_memory_and_held_to_it(tmp_path, monkeypatch):
+@pytest.fixture
+def small_worker(tmp_path, monkeypatch):
+    """A worker that measures the stand-in in `tmp_path`, where 300 MiB are free."""
     path, proc = "twin/sandbox/worker/capacity.py", stand_in(tmp_path, MACHINE | VERSION_2)
     monkeypatch.setitem(bundle.sources(), path, bundle.sources()[path].replace('"/proc"', repr(str(proc))))
-    code = "from twin.sandbox.worker import capacity; print(capacity.current.megabytes, len(bytes(400 << 20)) >> 20)"
     with closing(open_sandbox("local")) as sandbox:
-        worker = sandbox.worker()
-        assert run(worker, code).startswith("MemoryError")
-        stand_in(tmp_path, {"groups/pod/memory.current": 600 * MIB})
-        assert run(worker, code) == "500.0 400"
+        yield sandbox.worker()
+
+
+@linux_only
+def test_a_child_is_told_the_free_memory_and_held_to_it(small_worker, tmp_path):
+    code = "from twin.sandbox.worker import capacity; print(capacity.current.megabytes, len(bytes(400 << 20)) >> 20)"
+    assert run(small_worker, code).startswith("MemoryError")
+    stand_in(tmp_path, {"groups/pod/memory.current": 600 * MIB})
+    assert run(small_worker, code) == "500.0 400"
+
+
+def test_only_a_child_that_listens_is_told_that_memory_is_short(small_worker, tmp_path):
+    code = """
+        import signal, time
+        told = []
+        signal.signal(signal.SIGUSR1, lambda *_: told.append(True))
+        time.sleep(0.25)
+        while wait and not told:
+            time.sleep(0.01)
+        print(bool(told))
+    """
+    assert run(small_worker, "wait = False" + textwrap.dedent(code)) == "False"
+    stand_in(tmp_path, {"groups/pod/memory.current": 1050 * MIB})
+    assert run(small_worker, "wait = True" + textwrap.dedent(code), seconds=3) == "True"
+    assert run(small_worker, "import time; time.sleep(0.25); print('well')") == "well"
