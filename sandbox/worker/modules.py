@@ -1,7 +1,6 @@
 """Imports for a child that can open no file: it asks by name, and the supervisor sends the compiled module.
 
-A C extension cannot be sent. A child can import one only if its library was loaded before the fork, since the system's
-loader then has no file to open.
+A C extension cannot be sent. A child can import one only if its library was loaded before the fork.
 """
 
 import ctypes
@@ -21,6 +20,8 @@ ASK = b"import "
 LENGTH_BYTES = 4
 # Loading every extension would slow each start and each fork, so the rest wait until a child asks for one.
 COMMON_EXTENSIONS = ("_bisect", "_heapq", "_queue", "_random", "_sha2", "array", "binascii", "math", "unicodedata")
+
+_libraries: dict[str, ctypes.PyDLL] = {}  # by path; filled in the supervisor, and inherited by its children
 
 
 class ExtensionNotLoadedError(Exception):
@@ -44,7 +45,7 @@ class Library:
         of_numpy = (path for folder in self.numpy_path for path in Path(folder).rglob("*.so"))
         for path in (*standard, *of_numpy):
             with suppress(OSError):  # a child that imports this one gets an ImportError
-                ctypes.CDLL(str(path))
+                _libraries[str(path)] = ctypes.PyDLL(str(path))
         self.extensions_loaded = True
 
     def _answer(self, name: str) -> bytes:
@@ -93,7 +94,7 @@ class SuppliedModules:
         if not (name.isascii() and name.isprintable() and len(name) < 200) or not (found := self._ask(name)):
             return None
         file, folders, code = found
-        loader = CompiledLoader(name, file, code) if code else ExtensionFileLoader(name, file)
+        loader = CompiledLoader(name, file, code) if code else LoadedExtension(name, file)
         return spec_from_file_location(name, file, loader=loader, submodule_search_locations=folders)
 
     def _ask(self, name: str) -> tuple[str, list[str] | None, CodeType | None] | None:
@@ -114,6 +115,25 @@ class SuppliedModules:
                 raise ImportError("the supervisor is gone")
             data += piece
         return data
+
+
+class LoadedExtension(ExtensionFileLoader):
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        try:
+            return super().create_module(spec)
+        except ImportError:
+            if self.path not in _libraries:
+                raise
+        # glibc finds a loaded library by its path, but musl opens the file again. So do what Python would do next.
+        initialise = _libraries[self.path][f"PyInit_{spec.name.rpartition('.')[2]}"]
+        initialise.restype = ctypes.c_void_p
+        made = ctypes.cast(initialise(), ctypes.py_object).value
+        if isinstance(made, ModuleType):
+            return made
+        from_definition = ctypes.pythonapi["PyModule_FromDefAndSpec2"]
+        from_definition.restype = ctypes.py_object
+        module: ModuleType = from_definition(ctypes.py_object(made), ctypes.py_object(spec), sys.api_version)
+        return module
 
 
 class CompiledLoader(SourcelessFileLoader):

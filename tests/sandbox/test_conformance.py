@@ -56,13 +56,20 @@ def test_the_standard_library_and_numpy_import_lazily(worker):
     assert run(worker, code) == "100.0 b'\\xe9'"
 
 
-def test_c_extensions_work(worker):
+LIKE_MUSL = """
+        import importlib.machinery
+        importlib.machinery.ExtensionFileLoader.create_module = lambda *_: exec("raise ImportError")
+"""
+
+
+@pytest.mark.parametrize("loader", ["", pytest.param(LIKE_MUSL, marks=linux_only)], ids=["own", "like musl"])
+def test_c_extensions_work(worker, loader):
     code = """
-        import numpy, sqlite3
+        import _decimal, numpy, sqlite3
         print(numpy.random.default_rng(0).integers(1), end=" ")
         print(numpy.fft.fft([1, 1])[0].real, sqlite3.connect(":memory:").execute("select 7").fetchone())
     """
-    assert run(worker, code) == "0 2.0 (7,)"
+    assert run(worker, loader + code) == "0 2.0 (7,)"
 
 
 @linux_only
@@ -169,15 +176,9 @@ def test_a_child_has_no_time_between_calls(worker):
 
 @linux_only
 def test_a_large_search_fits_in_memory_and_a_hog_does_not(worker):
-    code = """
-        import resource
-        seen = [b"x" * 1200 * 1024 for _ in range(1024 + 32)]
-        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, flush=True)
-        bytearray(600 << 20)
-    """
-    kibibytes, fault, *_ = run(worker, code).splitlines()
-    assert int(kibibytes) > 1.2 * MIB
-    assert "MemoryError" in fault
+    """The limit is on address space, so the pages need not be touched."""
+    output = run(worker, "seen = bytes(1300 << 20); print(len(seen) >> 20); bytes(600 << 20)")
+    assert output.split()[:2] == ["1300", "MemoryError"]
 
 
 @linux_only
