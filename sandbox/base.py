@@ -14,7 +14,7 @@ class StateLostError(Exception):
 
 
 class Worker(Protocol):
-    """One supervisor, which runs no twin code, and at most one child, which answers with `requests.handle`.
+    """A supervisor process, which runs no twin code, and at most one child of it, which runs `requests.handle`.
 
     Workers share no memory, so one that is never sent a frame cannot find it.
     """

@@ -17,7 +17,7 @@ from twin.sandbox.link import CLOSED, Link, LinkedSandbox, LinkLostError, Refuse
 
 LIFETIME_SECONDS = 120  # how long a machine can outlive a killed host
 RETRY_WAITS = (0.0, 1.0, 4.0, 15.0, 40.0)
-FAREWELL_SECONDS = 5
+SHORT_REQUEST_SECONDS = 5  # how long to wait for E2B to kill or renew something
 INPUT_CHUNK = 1 << 20
 
 # The SDK's errors share no base class, and those of its transports come through unwrapped.
@@ -28,7 +28,7 @@ class E2BSandbox(LinkedSandbox):
     def __init__(self) -> None:
         super().__init__()
         self._machine: Machine | None = None
-        self._replacing = Lock()
+        self._machine_lock = Lock()
         self._closed = Event()
 
     def connect(self) -> Link:
@@ -44,20 +44,20 @@ class E2BSandbox(LinkedSandbox):
                 raise StopRunError("error", f"The E2B sandbox cannot confine twins: {error}.") from None
             except ServiceError as error:
                 cause = _one_line(error)
-                if _is_final(error):
+                if _is_permanent(error):
                     break
         raise StopRunError("error", f"E2B gave no sandbox: {cause}")
 
     def close(self) -> None:
         self._closed.set()
         super().close()
-        with self._replacing:
+        with self._machine_lock:
             if self._machine:
                 self._machine.kill()
             self._machine, self._closed = None, Event()
 
     def _running_machine(self, key: str) -> "Machine":
-        with self._replacing:
+        with self._machine_lock:
             if self._machine is None or not self._machine.is_running():
                 self._machine = Machine(key)
             return self._machine
@@ -85,7 +85,7 @@ class Machine:
     def start_worker(self) -> Link:
         try:
             link = CommandLink(self._remote)
-        except e2b.TimeoutException:  # the SDK's word for a machine that is gone or out of reach
+        except e2b.TimeoutException:  # the SDK raises this when the machine is gone or out of reach
             self.kill()
             raise
         link.boot(bundle.first_line(numpy_folder=None))
@@ -130,7 +130,7 @@ class CommandLink(Link):
             self._ended = True
             self._output.put(LinkLostError("the worker was closed"))
             with suppress(ServiceError):
-                self._commands.kill(self._command.pid, request_timeout=FAREWELL_SECONDS)
+                self._commands.kill(self._command.pid, request_timeout=SHORT_REQUEST_SECONDS)
 
     def _listen(self) -> None:
         errors = ""
@@ -141,7 +141,7 @@ class CommandLink(Link):
                 errors = (errors + (error_output or ""))[-1000:]
         except ServiceError as error:
             errors = _one_line(error)
-        self._output.put(LinkLostError.from_last_words(errors))
+        self._output.put(LinkLostError.from_error_output(errors))
 
 
 def _keep_alive(remote: e2b.Sandbox, ended: Event) -> None:
@@ -153,7 +153,7 @@ def _keep_alive(remote: e2b.Sandbox, ended: Event) -> None:
 
 def _renew(remote: e2b.Sandbox) -> bool:
     try:
-        remote.set_timeout(LIFETIME_SECONDS, request_timeout=max(LIFETIME_SECONDS / 8, FAREWELL_SECONDS))
+        remote.set_timeout(LIFETIME_SECONDS, request_timeout=max(LIFETIME_SECONDS / 8, SHORT_REQUEST_SECONDS))
     except e2b.NotFoundException:
         return False
     return True
@@ -161,8 +161,8 @@ def _renew(remote: e2b.Sandbox) -> bool:
 
 def _kill(remote: e2b.Sandbox, ended: Event) -> None:
     ended.set()
-    with suppress(ServiceError):  # its lifetime will end it
-        remote.kill(request_timeout=FAREWELL_SECONDS)
+    with suppress(ServiceError):  # if this fails, the machine ends when its lifetime does
+        remote.kill(request_timeout=SHORT_REQUEST_SECONDS)
 
 
 def _api_key() -> str:
@@ -174,7 +174,7 @@ def _api_key() -> str:
     return key
 
 
-def _is_final(error: Exception) -> bool:
+def _is_permanent(error: Exception) -> bool:
     status = getattr(error, "status_code", None) or 0
     return 400 <= status < 500 and status not in (408, 409, 429)
 

@@ -20,7 +20,7 @@ class LinkLostError(Exception):
     """The supervisor is gone, or out of reach."""
 
     @classmethod
-    def from_last_words(cls, error_output: str) -> "LinkLostError":
+    def from_error_output(cls, error_output: str) -> "LinkLostError":
         return cls(error_output.strip().rpartition("\n")[2] or "the worker ended")
 
 
@@ -66,12 +66,12 @@ class LinkedWorker:
     def __init__(self, connect: Callable[[], Link]) -> None:
         self._connect = connect
         self._link: Link | None = connect()
-        self._calling = Lock()
+        self._call_lock = Lock()
         self.closed = False
 
     def call(self, request: Message, *, seconds: float, fresh: bool = False) -> Message:
         data = f"{seconds} {fresh:d}\n{json.dumps(request, separators=(',', ':'))}\n".encode()
-        with self._calling:
+        with self._call_lock:
             kind, body = self._ask(data, seconds, fresh)
             if kind == protocol.REPLY:
                 try:
@@ -114,7 +114,7 @@ class LinkedWorker:
 class LinkedSandbox(ABC):
     def __init__(self) -> None:
         self._workers: list[LinkedWorker] = []
-        self._listing = Lock()
+        self._workers_lock = Lock()
 
     @abstractmethod
     def connect(self) -> Link:
@@ -122,12 +122,12 @@ class LinkedSandbox(ABC):
 
     def worker(self) -> Worker:
         worker = LinkedWorker(self.connect)
-        with self._listing:
+        with self._workers_lock:
             self._workers = [worker, *(other for other in self._workers if not other.closed)]
         return worker
 
     def close(self) -> None:
-        with self._listing:
+        with self._workers_lock:
             workers, self._workers = self._workers, []
         for worker in workers:
             worker.close()

@@ -55,28 +55,28 @@ class ProcessLink(Link):
         self._input, self._output, self._errors = self._process.stdin, self._process.stdout, self._process.stderr
         self._selector = selectors.PollSelector()
         self._selector.register(self._output, selectors.EVENT_READ)
-        self._using_pipes, self._closing = Lock(), Lock()
+        self._pipes_lock, self._close_lock = Lock(), Lock()
 
     def send(self, data: bytes) -> None:
         unsent = memoryview(data)
-        with self._using_pipes, suppress(BrokenPipeError):  # `read` says why
+        with self._pipes_lock, suppress(BrokenPipeError):  # `read` says why
             while unsent and not self._input.closed:
                 unsent = unsent[self._input.write(unsent) :]
 
     def read(self, seconds: float) -> bytes:
-        with self._using_pipes:
+        with self._pipes_lock:
             if self._output.closed or not self._selector.select(seconds):
                 raise LinkLostError("the worker does not answer")
             if piece := self._output.read(1 << 16):
                 return piece
-            raise LinkLostError.from_last_words(self._errors.read().decode(errors="replace"))
+            raise LinkLostError.from_error_output(self._errors.read().decode(errors="replace"))
 
     def close(self) -> None:
-        with self._closing:
+        with self._close_lock:
             if self._process.returncode is None:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(self._process.pid, signal.SIGKILL)
                 self._process.wait()
-        with self._using_pipes:
+        with self._pipes_lock:
             for pipe in (self._input, self._output, self._errors):
                 pipe.close()

@@ -34,7 +34,7 @@ def run(
         _keep_only(requests, replies)
         if no_files:
             SuppliedModules(asks=REPLIES, answers=REQUESTS).install()
-        if os.getppid() == supervisor:  # or else it died before the child was tied to it
+        if os.getppid() == supervisor:  # otherwise it died before the child was set to die with it
             status = _serve(handle)
     except MemoryError:
         status = OUT_OF_MEMORY

@@ -1,4 +1,4 @@
-"""The supervisor's hold on one child: it passes requests in, and ends the child at the first broken limit."""
+"""One child, as the supervisor sees it: passes it requests and modules, and enforces its limits."""
 
 import os
 import select
@@ -86,7 +86,7 @@ class Child:
                 raise TwinDiedError(f"The code ran out of time (limit {seconds:g} s). Look for an endless loop.")
             wait = min(max(left, 0.002), TICK if self.replies in sources else 0.002)
             ready, writable, _ = select.select(sources, [self.requests] if unsent else [], [], wait)
-            if HOST in ready or os.getppid() != self.host:  # a living host is silent during a call
+            if HOST in ready or os.getppid() != self.host:  # the host sends nothing in a call, so it has ended
                 raise SystemExit
             if writable:
                 unsent = self._send(unsent)
@@ -135,9 +135,9 @@ class Child:
         pid, status = os.waitpid(self.pid, os.WNOHANG)
         if pid:
             self.reaped = True
-            last_words = output[-500:].decode(errors="replace").strip()
+            last_output = output[-500:].decode(errors="replace").strip()
             ending = _describe(os.waitstatus_to_exitcode(status))
-            raise TwinDiedError(f"{ending} Its last output: {last_words}" if last_words else ending)
+            raise TwinDiedError(f"{ending} Its last output: {last_output}" if last_output else ending)
 
 
 def _describe(status: int) -> str:

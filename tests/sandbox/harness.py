@@ -5,6 +5,7 @@ import sys
 import textwrap
 import time
 
+import psutil
 import pytest
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="tests the confinement of Linux")
@@ -22,11 +23,14 @@ def pids(worker):
 
 
 def process_state(pid):
-    return subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()[:1]
+    try:
+        return psutil.Process(pid).status()
+    except psutil.NoSuchProcess:
+        return "dead"
 
 
 def has_ended(pid):
-    return process_state(pid) in ("", "Z")
+    return process_state(pid) in ("dead", "zombie")
 
 
 def eventually(condition):

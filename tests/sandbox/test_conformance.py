@@ -169,9 +169,9 @@ def test_stray_output_and_joined_threads_do_no_harm(worker):
     assert run(worker, code) == "well"
 
 
-def test_a_child_has_no_time_between_calls(worker):
+def test_a_child_is_stopped_between_calls(worker):
     child, _ = pids(worker)
-    assert eventually(lambda: process_state(child) == "T")
+    assert eventually(lambda: process_state(child) == "stopped")
 
 
 @linux_only
@@ -254,10 +254,10 @@ def test_sockets_are_out_of_reach(worker, kind):
 def test_closing_a_worker_ends_a_call_in_flight(sandbox):
     worker = sandbox.worker()
     child, supervisor = pids(worker)
-    assert eventually(lambda: process_state(child) == "T")
+    assert eventually(lambda: process_state(child) == "stopped")
     with ThreadPoolExecutor() as pool:
         call = pool.submit(run, worker, "while True: pass", fresh=False)
-        assert eventually(lambda: process_state(child) == "R")
+        assert eventually(lambda: process_state(child) == "running")
         worker.close()
         assert isinstance(call.exception(), TwinDiedError)
     with pytest.raises(TwinDiedError, match="closed"):
@@ -289,7 +289,7 @@ LOOPING_HOST = """
     opened = open_sandbox({name!r})
     worker = opened.worker()
     child, supervisor = pids(worker)
-    eventually(lambda: process_state(child) == "T")
+    eventually(lambda: process_state(child) == "stopped")
     try:
         print(child, supervisor, flush=True)
         run(worker, "while True: pass", seconds=600, fresh=False)
@@ -302,7 +302,7 @@ LOOPING_HOST = """
 def test_a_killed_or_interrupted_host_leaves_nothing_and_no_traceback(name, sent, printed):
     with start_host(LOOPING_HOST.format(name=name)) as host:
         child, supervisor = map(int, host.stdout.readline().split())
-        looping = eventually(lambda: process_state(child) == "R")
+        looping = eventually(lambda: process_state(child) == "running")
         os.killpg(host.pid, sent)
         assert host.communicate() == (printed, "")
     assert looping
