@@ -11,6 +11,7 @@ from typing import Any
 
 from twin.errors import BadInputError
 from twin.games.base import GameInfo
+from twin.games.baselines import true_baselines
 
 PRACTICE = Path(__file__).parent / "practice"
 GAME_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,79}")  # safe as a folder's name and in a URL
@@ -21,7 +22,7 @@ class Listing:
     """A game's metadata. A game that the service lists has no folder."""
 
     id: str
-    baselines: tuple[int, ...]
+    baselines: tuple[int, ...]  # as listed, which may not be baselines at all
     class_name: str
     date: str
     folder: Path | None = None
@@ -47,7 +48,8 @@ class Listing:
 
     @property
     def info(self) -> GameInfo:
-        return GameInfo(self.id, self.baselines)
+        """As far as it is known without running the game."""
+        return GameInfo(self.id, true_baselines(self.baselines))
 
     def source(self) -> Path:
         wanted = f"{self.class_name}.py".lower()
@@ -77,6 +79,29 @@ def find(name: str, listings: Iterable[Listing]) -> Listing | None:
     wanted = name.lower()
     matches = [listing for listing in listings if wanted in (listing.id.lower(), listing.name.lower())]
     return max(matches, key=lambda listing: (listing.id.lower() == wanted, listing.date), default=None)
+
+
+def require_one_folder(chosen: Listing, listings: Iterable[Listing]) -> None:
+    """Folders with one id and one date may hold different games, and nothing says which is meant."""
+    same = [
+        str(other.folder) for other in listings if (other.id.lower(), other.date) == (chosen.id.lower(), chosen.date)
+    ]
+    if len(same) > 1:
+        under = os.path.commonpath(same)
+        names = ", ".join(os.path.relpath(folder, under) for folder in same)
+        raise BadInputError(
+            f"{len(same)} folders under {under} hold a game {chosen.id} of the same date: {names}; "
+            "give one of them as the games folder"
+        )
+
+
+def collection_root(folder: Path, games_dir: Path | None) -> Path:
+    """The folder that holds `environment_files`, from which the toolkit is run; or else the games folder."""
+    for path in (folder.absolute(), folder.resolve()):
+        for parent in path.parents:
+            if parent.name == "environment_files":
+                return parent.parent
+    return Path(games_dir or folder).expanduser().absolute()
 
 
 def near_names(name: str, listings: Iterable[Listing]) -> list[str]:

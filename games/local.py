@@ -1,103 +1,140 @@
-"""A game that runs in this process. The log is the truth, and the engine is rebuilt from it whenever they part."""
+"""A game on this machine. The log is the truth, and the engine is rebuilt from it whenever they part."""
 
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
 from twin.errors import BadInputError, StopRunError
 from twin.frames import RESET, Action
-from twin.games.answers import same_outcome
-from twin.games.engine import Engine, EngineError
-from twin.games.folders import Listing
+from twin.games.answers import same_outcome, transition
+from twin.games.base import GameInfo
+from twin.games.baselines import true_baselines
+from twin.games.engine import Engine, EngineError, game_code
 from twin.log import Log, Transition
 
 
-class RandomGameError(StopRunError):
-    """The same actions gave other frames."""
+@dataclass(frozen=True)
+class Difference:
+    """The first entry of a log at which a fresh engine, given the same seed and actions, answered otherwise."""
+
+    at: int
+    logged: Transition
+    fresh: Transition
 
 
 class LocalGame:
-    """A game whose own code fails, or that is random, stops the run as `blocked`: no twin could get past it."""
+    """`load(**setup)` gives a new engine. The setup, which is the seed and any other choice, goes in the session.
 
-    def __init__(self, entry: Listing, seed: int = 0) -> None:
-        self.info, self._entry, self._seed = entry.info, entry, seed
-        self._played, self._trail, self._last = 0, 0, (RESET, "")  # entries, a hash of them all, and the latest
+    A game whose own code fails stops the run as `blocked`. A random one plays on for as long as its engine lives.
+    """
+
+    def __init__(self, info: GameInfo, load: Callable[..., Engine], **setup: int) -> None:
+        self._given, self._load, self._setup = info, load, setup
+        self._played, self._trail = 0, 0  # how many entries the engine has given, and a hash of them all
+        self._last: Transition | None = None
         try:
-            self._engine: Engine | None = Engine(entry, seed)
+            with game_code():
+                engine = load(**setup)
         except EngineError as error:
-            raise BadInputError(f"game {entry.id} fails to load: {error}") from error
+            raise BadInputError(f"game {info.id} fails to load: {error}") from error
+        self._engine: Engine | None = engine
+        about = engine.about
+        is_arc = about.manual is None
+        baselines = true_baselines(info.baselines, about.levels, about.actions) if is_arc else info.baselines
+        self.info = GameInfo(about.id or info.id, baselines, about.manual)
 
     def open(self) -> tuple[Transition, int]:
         self.attach([], {})
         opening = self._step(RESET, None)
-        return opening, self._engine.levels if self._engine else 0
+        return opening, self._engine.about.levels if self._engine else 0
 
     def session(self) -> dict[str, Any]:
-        return {"version": 1, "seed": self._seed}
+        return {"version": 1, **self._setup}
 
     def secrets(self) -> dict[str, Any]:
         return {}
 
     def attach(self, log: Log, session: dict[str, Any], secrets: dict[str, Any] | None = None) -> None:
-        seed = session.get("seed", self._seed)
-        if seed != self._seed or self._trail != reduce(_extend, log[: self._played], 0):
-            self._seed = seed
+        setup = {name: session.get(name, value) for name, value in self._setup.items()}
+        if setup != self._setup:
+            self._setup = setup
             self._discard()
-        for number in range(self._played, len(log)):
-            if not same_outcome(self._step(log[number].action, log[number - 1] if number else None), log[number]):
-                self._discard()
-                where = f"frame after action {number}" if number else "opening frame"
-                reason = f"the game is random, or has changed: replaying its log gave another {where}"
-                raise RandomGameError("blocked", reason)
+        if difference := self.replay(log):
+            where = f"frame after action {difference.at}" if difference.at else "opening frame"
+            cause = f"the game is random beyond its seed, or has changed: replaying its log gave another {where}"
+            raise StopRunError("error", f"the game's process is gone, and cannot be rebuilt: {cause}")
 
     def act(self, action: Action, log: Log) -> Transition:
-        if self._played != len(log) or self._last != (log[-1].action, log[-1].digest):
+        if self._played != len(log) or self._last != log[-1]:
             self.attach(log, {})
         return self._step(action, log[-1])
 
     def recover(self, action: Action, log: Log) -> Transition:
-        """An engine that took the action is ahead of the log, so `act` rebuilds it first."""
+        """An engine that took the action still has its answer. Any other is rebuilt by `act`."""
+        last = self._last
+        if last and last.action == action and self._trail == reduce(_extend, [*log, last], 0):
+            return last
         return self.act(action, log)
 
-    def close(self, finished: bool) -> None:
+    def close(self, finished: bool = False) -> None:
         self._discard()
 
     def fresh(self) -> "LocalGame":
         """The same game on an engine of its own, for measurements."""
-        return LocalGame(self._entry, self._seed)
+        return LocalGame(self._given, self._load, **self._setup)
+
+    def replay(self, log: Log) -> Difference | None:
+        """Brings the engine to the end of the log, unless it answers otherwise on the way."""
+        if self._trail != reduce(_extend, log[: self._played], 0):
+            self._discard()
+        for at in range(self._played, len(log)):
+            answer = self._step(log[at].action, log[at - 1] if at else None)
+            if not same_outcome(answer, log[at]):
+                self._discard()
+                return Difference(at, log[at], answer)
+        return None
 
     def _step(self, action: Action, previous: Transition | None) -> Transition:
-        engine, played, trail = self._engine, self._played, self._trail
-        self._discard()  # whatever interrupts the step leaves the engine half way through it
+        where = f"on action {self._played} ({action})" if self._played else "as it opened"
         try:
-            engine = engine or Engine(self._entry, self._seed)
-            answer = engine.step(action, previous)
-        except EngineError as error:
-            where = f"on action {played} ({action})" if played else "as it opened"
-            raise StopRunError("blocked", f"the game's own code failed {where}: {error}") from error
-        self._trail, self._last = _extend(trail, answer), (action, answer.digest)
-        self._engine, self._played = engine, played + 1
+            with game_code():
+                self._engine = self._engine or self._load(**self._setup)
+                answer = transition(previous, action, self._engine.step(action))
+            self._played, self._trail, self._last = self._played + 1, _extend(self._trail, answer), answer
+        except BaseException as error:
+            self._discard()  # whatever interrupts a step leaves the engine half way through it
+            if isinstance(error, EngineError):
+                raise StopRunError("blocked", f"the game's own code failed {where}: {error}") from error
+            raise
         return answer
 
     def _discard(self) -> None:
-        self._engine, self._played, self._trail = None, 0, 0
+        engine, self._engine, self._played, self._trail, self._last = self._engine, None, 0, 0, None
+        if engine:
+            engine.close()
 
 
 def _extend(trail: int, entry: Transition) -> int:
     return hash((trail, entry.action, entry.digest))
 
 
-def is_random(game: object, log: Log) -> bool:
-    """Whether a fresh engine fails to repeat the log. An online game cannot be replayed, so it gives False."""
+def first_difference(game: object, log: Log) -> Difference | None:
+    """None if a fresh engine repeats the log, or fails before it differs, or the game is not local."""
     if isinstance(game, LocalGame):
-        try:
-            game.fresh().attach(log, {})
-        except StopRunError:
-            return True
-    return False
+        with suppress(StopRunError, BadInputError), closing(game.fresh()) as fresh:
+            return fresh.replay(log)
+    return None
+
+
+def is_random(game: object, log: Log) -> bool:
+    return first_difference(game, log) is not None
 
 
 def what_if(game: LocalGame, log: Log, at: int, action: Action) -> Transition:
     """A fresh engine's answer to an action after log entry `at`. For measurements after a run, never for play."""
     if not 0 <= at < len(log):
         raise BadInputError(f"the log has entries 0 to {len(log) - 1}, not {at}")
-    return game.fresh().act(action, log[: at + 1])
+    with closing(game.fresh()) as fresh:
+        return fresh.act(action, log[: at + 1])

@@ -12,6 +12,7 @@ from twin.errors import BadInputError
 from twin.frames import CLICK, RESET, Action
 from twin.games.answers import action_name, transition
 from twin.games.base import GameInfo
+from twin.games.baselines import true_baselines
 from twin.games.cards import Card, actions_of, close_card, join, open_card, read_card, score_of, without_cookies
 from twin.games.service import LateReplyError, LostReplyError, RefusedError, Service, ServiceError
 from twin.log import Log, Transition
@@ -32,7 +33,8 @@ class OnlineGame:
     """
 
     def __init__(self, info: GameInfo, competition: bool = False, card: Card | None = None) -> None:
-        self.info, self.card, self.guid = info, card, ""
+        self.info, self.card, self.guid = GameInfo(info.id, true_baselines(info.baselines)), card, ""
+        self._listed_baselines = info.baselines
         self.server_score: float | None = None
         self.server_actions: int | None = None
         self._competition, self._owns_card = competition, card is None
@@ -56,6 +58,7 @@ class OnlineGame:
             raise ServiceError(f"the game did not open{rule}: {error}") from error
         except (KeyError, TypeError, ValueError) as error:
             raise ServiceError(f"the game's opening frame is malformed: {error}") from error
+        self.info = GameInfo(self.info.id, true_baselines(self._listed_baselines, levels, opening.available))
         self._start_keeping_alive()
         return opening, levels
 

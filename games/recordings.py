@@ -15,6 +15,7 @@ from pydantic_core import from_json
 from twin.errors import BadInputError
 from twin.frames import CLICK, RESET, SIZE, Action
 from twin.games.answers import STATES, action_name, transition
+from twin.games.base import BUTTONS
 from twin.log import Log, Transition, reset_would_restart
 
 MAX_BYTES = 2 * 2**30  # of text, after decompression
@@ -22,7 +23,7 @@ MAX_LINE_BYTES = 32 * 2**20  # the engine's longest animation takes 17 MB
 MAX_LINES = 200_000
 
 XZ_MAGIC = b"\xfd7zXZ\x00"
-ACTION_IDS = {action_name(Action(number)): number for number in range(8)}
+ACTION_IDS = {action_name(Action(number)): number for number in range(BUTTONS[-1] + 1)}
 
 
 def read_recording(path: Path | str) -> list[Transition]:

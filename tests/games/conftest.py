@@ -10,7 +10,7 @@ from twin.games import online, pace
 from twin.games.folders import PRACTICE
 
 TEMPLATE = """
-import random, sys
+import os, random, sys
 import numpy as np
 from arcengine import ARCBaseGame, Camera, Level, RenderableUserDisplay
 

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -7,8 +8,9 @@ import pytest
 
 from tests.games.plays import play
 from twin.errors import BadInputError
+from twin.games.baselines import true_baselines
 from twin.games.catalog import list_games, open_game
-from twin.games.folders import cache_dir
+from twin.games.folders import Listing, cache_dir
 
 
 @pytest.mark.parametrize("name", [None, "maze", "MAZE", " Maze-V1 "])
@@ -34,7 +36,7 @@ def test_a_name_means_the_newest_version_and_a_full_id_its_own(write_game):
 def test_an_unknown_game_suggests_near_names():
     with pytest.raises(BadInputError, match="did you mean lamps"):
         open_game("lamp")
-    with pytest.raises(BadInputError, match="the games are ferry, lamps, maze"):
+    with pytest.raises(BadInputError, match="the games are ferry, gusts, lamps, maze"):
         open_game("chess")
 
 
@@ -65,10 +67,10 @@ def test_broken_metadata_is_named_and_spoils_no_other_game(text, write_game):
 
 
 def test_game_files_work_with_a_bom_and_crlf(write_game):
-    folder = write_game(baseline_actions=[1, 2])
+    folder = write_game(baseline_actions=[9, 20])
     for path in (folder / "odd/1").iterdir():
         path.write_text(path.read_text(), encoding="utf-8-sig", newline="\r\n")
-    assert open_game("odd", games_dir=folder).info.baselines == (1, 2)
+    assert open_game("odd", games_dir=folder).info.baselines == (9, 20)
 
 
 @pytest.mark.parametrize(
@@ -113,16 +115,55 @@ def test_an_unreachable_service_gives_one_line(server):
         open_game("maze", online=True)
 
 
+@pytest.mark.parametrize(
+    ("listed", "kept"),
+    [
+        ([1, 2, 3, 4, 5, 6], False),
+        ([1, 2, 3], False),
+        ([15], False),
+        ([2, 3, 5, 7], True),  # small and rising, but one for each level, and not the game's actions
+        ([3, 3, 4, 4], True),
+        ([30, 41], True),
+    ],
+)
+def test_action_ids_and_fillers_are_not_taken_for_baselines(listed, kept, write_game):
+    game = open_game("odd", games_dir=write_game(baseline_actions=listed))
+    assert game.info.baselines == (tuple(listed) if kept else ())
+
+
+def test_action_ids_are_no_baselines_even_with_one_for_each_level():
+    assert true_baselines((1, 2, 3, 4), levels=4, actions=(1, 2, 3, 4)) == ()
+    assert true_baselines((15,), levels=1, actions=(1, 2, 3, 4)) == (15,)
+    assert Listing.of({"game_id": "odd", "baseline_actions": [1, 2, 3, 4]}).info.baselines == ()
+
+
+def test_folders_with_one_id_and_one_date_are_named(write_game):
+    folder = write_game()
+    shutil.copytree(folder / "odd/1", folder / "odd/2")
+    with pytest.raises(BadInputError, match=r"2 folders under .*odd hold a game odd-1 of the same date: 1, 2"):
+        open_game("odd", games_dir=folder)
+    assert open_game("odd", games_dir=folder / "odd/2").info.id == "odd-1"
+
+
+@pytest.mark.parametrize("online", [False, True])
+def test_a_game_that_an_anonymous_key_does_not_get_names_the_key(online, server, monkeypatch):
+    with pytest.raises(BadInputError, match=r"^there is no game 'ab12'"):
+        open_game("ab12", online=online)
+    monkeypatch.delenv("ARC_API_KEY")
+    with pytest.raises(BadInputError, match="set ARC_API_KEY"):
+        open_game("ab12", online=online)
+
+
 def test_env_files_and_toolkit_settings_change_nothing(tmp_path):
     for name in (".env", ".env.example"):
         (tmp_path / name).write_text("LEAKED=yes\n")
     script = """
 import os, sys
-import twin.games.catalog
+from twin.games.catalog import open_game
 assert not {"arcengine", "httpx"} & set(sys.modules)
 from twin.games.scoring import score
 from tests.games.plays import play, solution
-log = play(games.catalog.open_game("maze"), [*solution("maze")[:5], 0])
+log = play(open_game("maze"), [*solution("maze")[:5], 0])
 print(log[-1].level, score([4], [8], 1), os.environ.get("LEAKED"), "arc_agi" in sys.modules)
 """
     root = str(Path(__file__).parents[2])

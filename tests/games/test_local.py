@@ -1,6 +1,4 @@
 import random
-import sys
-import threading
 
 import numpy as np
 import pytest
@@ -9,16 +7,14 @@ from tests.games.plays import play, solution
 from twin.errors import StopRunError
 from twin.frames import Action
 from twin.games.catalog import open_game
-from twin.games.engine import Engine
-from twin.games.local import is_random, what_if
-
-DICE = "if pressed: self.mark = random.randrange(16)"
+from twin.games.local import first_difference, is_random, what_if
+from twin.games.process import ProcessEngine
 
 
 def test_attach_rebuilds_the_game_and_replays_only_the_missing_tail(monkeypatch):
     whole = play(open_game("maze"), solution("maze"))
-    game, steps, step = open_game("maze"), [], Engine.step
-    monkeypatch.setattr(Engine, "step", lambda *args: steps.append(args[1]) or step(*args))
+    game, steps, step = open_game("maze"), [], ProcessEngine.step
+    monkeypatch.setattr(ProcessEngine, "step", lambda *args: steps.append(args[1]) or step(*args))
     game.attach(whole[:8], game.session())
     game.attach(whole[:12], game.session())
     assert steps == [entry.action for entry in whole[:12]]
@@ -47,23 +43,44 @@ def test_the_session_carries_the_seed(write_game):
     assert second.act(Action(1), log).frame[0, 0] == 7
 
 
-def test_a_random_game_is_reported_as_random(write_game):
-    game = open_game("odd", games_dir=write_game(DICE))
-    log = play(game, [1] * 30)
-    assert is_random(game, log)
-    with pytest.raises(StopRunError, match="the game is random") as stop:
-        game.fresh().attach(log, {})
-    assert stop.value.status == "blocked"
+def test_a_random_game_plays_on_and_stops_only_when_it_must_be_rebuilt(write_game):
+    game = open_game("odd", games_dir=write_game("if pressed == 2: self.mark = os.urandom(1)[0]"))
+    log = play(game, [1, 1] + [2] * 20)
+    difference = first_difference(game, log)
+    assert log[difference.at] == difference.logged != difference.fresh
+    assert difference.logged.action == Action(2)
+    unstored = game.act(Action(2), log)
+    assert game.recover(Action(2), log) == unstored
+    log = play(game, [2], [*log, unstored])
+    game.close(finished=False)
+    with pytest.raises(StopRunError, match="cannot be rebuilt: the game is random") as stop:
+        game.attach(log, {})
+    assert stop.value.status == "error"
 
 
-def test_games_that_seed_the_global_generator_disturb_nobody(write_game):
-    folder = write_game(f"if not pressed: random.seed(1)\n{DICE}")
-    one, other, ours = open_game("odd", games_dir=folder), open_game("odd", games_dir=folder), random.getstate()
-    first, second = play(one), play(other)
-    for _ in range(10):
-        first, second = play(one, [1], first), play(other, [1], second)
-    assert first == second
-    assert not is_random(one, first)
+def test_a_game_that_crashes_is_not_called_random(write_game, tmp_path):
+    flag = tmp_path / "flag"
+    game = open_game("odd", games_dir=write_game(f"assert not os.path.exists({str(flag)!r})"))
+    log = play(game, [1])
+    flag.touch()
+    assert not is_random(game, log)
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        "random.randrange(16)",
+        "np.random.randint(16)",
+        "random.Random().randrange(16)",
+        "random.seed() or random.randrange(16)",
+        "np.random.default_rng().integers(16)",
+    ],
+)
+def test_generators_follow_the_runs_seed(draw, write_game):
+    folder, ours = write_game(f"self.mark = {draw}"), random.getstate()
+    one, again, other = (play(open_game("odd", games_dir=folder, seed=seed), [1] * 12) for seed in (1, 1, 2))
+    assert one == again != other
+    assert len({entry.digest for entry in one}) > 2
     assert random.getstate() == ours
 
 
@@ -89,19 +106,6 @@ def test_frames_of_any_number_type_become_int8(dtype, write_game):
     log = play(open_game("odd", games_dir=write_game(f"if pressed: self.dtype = np.{dtype}")), [1])
     assert log[1].frame.dtype == np.int8
     assert log[1].digest == log[0].digest
-
-
-def test_what_a_game_prints_is_dropped_but_not_what_other_threads_print(write_game, capsys, monkeypatch):
-    def print_elsewhere():
-        thread = threading.Thread(target=print, args=["ours"])
-        thread.start()
-        thread.join()
-
-    monkeypatch.setattr(sys, "meanwhile", print_elsewhere, raising=False)
-    stdout = sys.stdout
-    play(open_game("odd", games_dir=write_game("print('a')\nsys.meanwhile()\nsys.stdout.writelines(['b'])")))
-    assert capsys.readouterr().out == "ours\n"
-    assert sys.stdout is stdout
 
 
 def test_what_if_answers_from_any_point_and_leaves_the_game_alone():

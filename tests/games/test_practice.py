@@ -81,6 +81,16 @@ def test_each_twin_predicts_random_play_and_the_solution_on_every_level(name, tw
         assert digest(twin["render"](state)) == entry.digest
 
 
+def test_gusts_can_be_won_and_its_luck_follows_the_seed():
+    def walk(seed):
+        game = open_game("gusts", seed=seed)
+        return play(game, [2, 2, 4, 4, 4, 4, 4, 1, 1, 4, 4, 4, 4, 4, 2, 2, 4, 4, 4, 4, 4])
+
+    logs = [walk(seed) for seed in range(6)]
+    assert {log[-1].phase for log in logs} == {"won", "game_over"}
+    assert logs[0] == walk(0)
+
+
 def test_in_ferry_the_frame_is_not_the_state_and_the_fuel_runs_out():
     log = play(open_game("ferry"), SOLUTIONS["ferry"][0] + [3] * FUEL[1])
     pairs = {(before.digest, after.digest) for before, after in pairwise(log[3:])}

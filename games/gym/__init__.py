@@ -1,0 +1,1 @@
+"""Gymnasium environments as games. Only this package imports the `gym` extra."""
