@@ -75,8 +75,9 @@ class Workbench:
         verdict, self.fitting_fault = self.verdict(), None
         if verdict.takes_facts:
             start = min(verdict.mismatches, default=verdict.transitions) if self.twin.facts and not from_start else 0
-            fitted, self.fitting_fault = self.lab.fit(self.twin, self.log, start)
-            return self.install(fitted, "facts fitted to the log", by="facts")
+            fit = self.lab.fit(self.twin, self.log, start)
+            self.fitting_fault = fit.fault
+            return self.install(fit.twin, "facts fitted to the log", by="facts")
         return verdict
 
     def counterexamples(self) -> list[Counterexample]:

@@ -32,14 +32,9 @@ def replayed(twin_file: Path, log: "Log", sandbox: str) -> Iterator[tuple["Sandb
     """The twin with its facts fitted, as they would be in play."""
     from twin.graph.twin_files import read_twin
     from twin.sandbox import choose_sandbox, open_sandbox
-    from twin.sandbox.lab import Lab
-    from twin.sandbox.predictor import Predictor
+    from twin.sandbox.judging import fit_and_judge
 
     twin = read_twin(twin_file)
     with closing(open_sandbox(choose_sandbox(sandbox))) as box:
-        predictor = Predictor(box)
-        verdict = predictor.replay(twin, log)
-        if verdict.takes_facts:
-            twin, _ = Lab(box).fit(twin, log, 0)
-            verdict = predictor.replay(twin, log)
-        yield box, twin, verdict
+        fit, verdict = fit_and_judge(twin, log, box)
+        yield box, fit.twin, verdict

@@ -37,17 +37,22 @@ class Follower:
             reply = self.call(None if start else twin, request, seconds + SECONDS_PER_STEP * (len(log) - start))
         except StateLostError:
             return self.follow(twin, log, request, seconds)
-        self._held = twin.id, len(log), log[-1]
+        self.holds(twin, log)
         return start, reply
 
-    def call(self, twin: Twin | None, request: Message, seconds: float) -> Message:
-        """With a twin, starts afresh."""
+    def holds(self, twin: Twin, log: Log) -> None:
+        """Notes that the worker now has this twin, and has been through this log."""
+        self._held = twin.id, len(log), log[-1]
+
+    def call(self, twin: Twin | None, request: Message, seconds: float, keep_process: bool = False) -> Message:
+        """With a twin, loads it: in a new process, unless `keep_process`."""
         self.forget()
         worker = self._worker = self._worker or self._sandbox.worker()
         if twin:
             request = {**request, "twin": {"source": twin.source, "facts": twin.facts}}
         try:
-            reply = worker.call({**request, "patience": seconds}, seconds=seconds + GRACE_SECONDS, fresh=bool(twin))
+            fresh = twin is not None and not keep_process
+            reply = worker.call({**request, "patience": seconds}, seconds=seconds + GRACE_SECONDS, fresh=fresh)
         except TwinDiedError as death:
             raise TwinFaultError(str(death)) from None
         if "error" in reply:

@@ -1,14 +1,16 @@
 """The host's end of the gate. The worker behind it is sent first frames and actions, and nothing else."""
 
+import json
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from twin.frames import Action, Grid, as_grid, unpack
 from twin.log import Log
-from twin.sandbox.base import Message, Sandbox
+from twin.sandbox.base import Message, Sandbox, StateLostError
 from twin.sandbox.follower import MALFORMED, SECONDS_PER_STEP, Follower, TwinFaultError
 from twin.verdict import Verdict
-from twin.version import Twin
+from twin.version import IDENTITY, Twin
 
 REPLAY_SECONDS = 10
 
@@ -24,9 +26,12 @@ class Predictor:
     def __init__(self, sandbox: Sandbox) -> None:
         self._follower = Follower(sandbox)
         self._verdict = Verdict("")
+        self._twin = IDENTITY  # the one that the verdict covers
 
     def replay(self, twin: Twin, log: Log) -> Verdict:
         """The verdict on the whole log. An unchanged twin replays only what is new."""
+        self._amend(twin, log)
+        self._twin = twin
         follower, known = self._follower, self._follower.known(twin, log)
         if known == len(log):
             return self._verdict
@@ -40,6 +45,22 @@ class Predictor:
         except MALFORMED:
             self._verdict = earlier.failed(log, "the twin tampered with the worker's reply")
         return self._verdict
+
+    def _amend(self, twin: Twin, log: Log) -> None:
+        """A twin that only adds cells memorised for the last entry judged need not replay the entries before it."""
+        old, verdict = self._twin, self._verdict
+        last = verdict.entries - 1
+        key = json.dumps({"memorised": last})
+        if key not in twin.facts or key in old.facts or last not in verdict.mismatches[-1:] or last in verdict.errors:
+            return
+        added = {key: twin.facts[key]}
+        if self._follower.known(old, log) != verdict.entries or twin.id != Twin(old.source, {**old.facts, **added}).id:
+            return
+        judged = log[: verdict.entries]
+        with suppress(TwinFaultError, StateLostError, *MALFORMED):  # the twin is then replayed afresh
+            reply = self._follower.call(None, {"op": "amend", "memorised": added}, REPLAY_SECONDS)
+            self._verdict = verdict.reopened(twin.id).extended(judged, reply)
+            self._follower.holds(twin, judged)
 
     def frames(self, twin: Twin, log: Log, indices: Iterable[int]) -> dict[int, Grid]:
         """What the twin shows at some entries of the log, colours out of range included."""

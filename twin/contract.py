@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from twin.frames import SIZE, Action, Grid, as_grid
+from twin.looks import looks
 
 FILENAME = "twin.py"
 OPTIONAL = ("goal_reached", "game_over", "actions", "key", "resource", "heuristic", "solve", "learn", "describe")
@@ -60,13 +61,19 @@ class Simulator:
 
     def parse(self, grid: Grid, level: int) -> State:
         """Equal first frames give the very same state, so that states hashed by identity compare across a RESET."""
-        seen = grid.tobytes(), level
+        seen, looks.level = (grid.tobytes(), level), level
         if seen not in self.parsed:
             self.parsed[seen] = seen[0] if self.on_grids else self.namespace["parse"](grid.copy(), level)
         return self.parsed[seen]
 
     def pixels(self, state: State) -> bytes:
-        return bytes(state) if self.on_grids else _pixels(self.namespace["render"](state), "render")
+        if self.on_grids:
+            return bytes(state)
+        was_readable, looks.readable = looks.readable, True
+        try:
+            return _pixels(self.namespace["render"](state), "render")
+        finally:
+            looks.readable = was_readable
 
     def render(self, state: State) -> Grid:
         return grid_of(self.pixels(state))
@@ -82,6 +89,8 @@ def grid_of(pixels: bytes) -> Grid:
 def _pixels(grid: Any, function: str) -> bytes:
     if type(grid) is np.ndarray and grid.dtype == np.int8 and grid.shape == (SIZE, SIZE):
         return grid.tobytes()  # a colour out of range can only fail the comparison, so it is checked there
+    if looks.tracer:  # its markers are not colours
+        return np.asarray(grid).astype(np.int8).tobytes()
     try:
         return as_grid(grid).tobytes()
     except ValueError as error:

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from twin.looks import looks
+
 MAX_OPTIONS = 4096
 
 
@@ -17,7 +19,9 @@ def frozen(value: Any) -> Any:
         return frozen(value.tolist())
     if isinstance(value, list | tuple):
         return tuple(map(frozen, value))
-    raise TypeError(f"a fact holds numbers, strings and tuples of them, not {type(value).__name__}")
+    if isinstance(value, frozenset | set):
+        return tuple(sorted(map(frozen, value), key=repr))
+    raise TypeError(f"a fact or a key holds numbers, strings and tuples of them, not {type(value).__name__}")
 
 
 class Facts(Mapping[Hashable, Any]):
@@ -27,14 +31,25 @@ class Facts(Mapping[Hashable, Any]):
         self.load({})
 
     def load(self, stored: Mapping[str, Any]) -> None:
-        keys = json.loads(f"[{','.join(stored)}]")
-        self.data: dict[Hashable, Any] = dict(zip(map(frozen, keys), map(frozen, stored.values()), strict=True))
+        self.data: dict[Hashable, Any] = {}
+        looks.clear()
+        self.add(stored)
         self.holes: dict[Hashable, tuple[Sequence[Any], Any]] = {}  # each hole met so far: its options and its guess
         self.learning = False
-        self.step_unknown = False
+        self.step_unknown: float = 0  # how much the steps marked unknown would reveal
+        self.holes_read: set[Hashable] | None = None  # collects them, while the fitter asks
+
+    def add(self, stored: Mapping[str, Any]) -> None:
+        for key, value in zip(json.loads(f"[{','.join(stored)}]"), stored.values(), strict=True):
+            if isinstance(key, dict):
+                [(kind, name)] = key.items()
+                looks.tables[kind][frozen(name)] = frozen(value)
+            else:
+                self.data[frozen(key)] = frozen(value)
 
     def dump(self) -> dict[str, Any]:
-        return {json.dumps(key): value for key, value in self.data.items()}
+        drawn = [({kind: name}, value) for kind, table in looks.tables.items() for name, value in table.items()]
+        return {json.dumps(key): value for key, value in [*self.data.items(), *drawn]}
 
     def replace(self, data: Mapping[Hashable, Any]) -> None:
         self.data = dict(data)
@@ -69,6 +84,8 @@ def hole(name: Hashable, options: Iterable[Any], level: int | None = None, guess
     Until the log says otherwise it is `guess`, or the middle option.
     """
     key = ("hole", name, level)
+    if facts.holes_read is not None:
+        facts.holes_read.add(key)
     if key not in facts.holes:
         choices = options if isinstance(options, range) else [frozen(option) for option in options]
         if not 0 < len(choices) <= MAX_OPTIONS:
@@ -79,7 +96,10 @@ def hole(name: Hashable, options: Iterable[Any], level: int | None = None, guess
     return facts.data.get(key, facts.holes[key][1])
 
 
-def unknown[State](guess: State) -> State:
-    """In `step`, `return unknown(guess)` says that the outcome is a guess. Plans avoid it, and probes seek it."""
-    facts.step_unknown = True
+def unknown[State](guess: State, reveals: float = 1) -> State:
+    """In `step`, `return unknown(guess)` says that the outcome is a guess. Plans avoid it, and probes seek it.
+
+    `reveals` says how much the step would show, such as the number of unseen tiles.
+    """
+    facts.step_unknown = max(facts.step_unknown, reveals, 1e-6)  # never 0, which means known
     return guess

@@ -1,146 +1,239 @@
-"""Repairs that need no author: fitting holes, and calling the twin's `learn` hook.
+"""Repairs that need no author. Each wrong entry is offered to the step bar, the holes, `learn`, watching and mending.
 
 This sees the log, so it runs apart from the predictor, and all that it hands back is facts.
 """
 
-import math
 import time
-from collections.abc import Hashable, Iterator
-from itertools import combinations, product
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
-from twin.contract import TWIN_FAULTS, Simulator, State, grid_of
+import numpy as np
+
+from twin.bar_fitting import BarFitter
+from twin.changes import Change, Mask, Span, box_of, slices
+from twin.contract import TWIN_FAULTS, Simulator, grid_of
 from twin.facts import facts
-from twin.log import Log, attempt_start
+from twin.frames import SIZE, Grid
+from twin.hole_fitting import HoleFitter, level_of, name_of
+from twin.kit.sprites import draw, text
+from twin.log import Transition
+from twin.looks import looks
+from twin.mending import Mender
+from twin.rehearsal import Rehearsal, count
+from twin.sightings import Clash
 
-MAX_JOINT_OPTIONS = 20_000
 LESSONS_PER_ENTRY = 3
+DOUBTING_SECONDS = 0.3
 OUT_OF_TIME = "it ran out of time: narrow the holes' ranges, or make parse and render quicker"
-
-type Reach = tuple[int, int]  # the first wrong entry, and minus its wrong cells, so that more is better
 
 
 class Fitter:
-    def __init__(self, twin: Simulator, log: Log, seconds: float) -> None:
-        self.twin, self.log, self.deadline = twin, log, time.monotonic() + seconds
-        self.pixels = [entry.frame.tobytes() for entry in log]
-        self.level_starts: dict[int, int] = {}
-        for index, entry in enumerate(log):
-            self.level_starts.setdefault(entry.level, index)
-        self.lessons: dict[int, int] = {}
+    """Follows one log with one twin. Each repair goes on from where the last one stopped."""
+
+    def __init__(self, twin: Simulator, log: Iterable[Transition] = ()) -> None:
+        self.rehearsal = Rehearsal(twin)
+        self.rehearsal.extend(log)
+        self.holes, self.bars = HoleFitter(self.rehearsal), BarFitter(self.rehearsal)
+        self.mender = Mender(self.rehearsal)
+        self.done = 0  # the entries that are known to be right
         self.fault: str | None = None
+        self.changes: list[Change] = []
+        self._lessons: Counter[int] = Counter()
+        self._watched: Sequence[Span] = ()
+        self._may_mend = False
 
-    def repair(self, start: int) -> None:
-        """Changes the facts until the log replays from the attempt that holds entry `start`, or nothing helps."""
-        start = attempt_start(self.log, start)
-        while time.monotonic() < self.deadline:
-            reach = self._reach(start)
-            wrong = reach[0]
-            if self._learn_from_guesses(start, wrong):
-                continue
-            if wrong == len(self.log):
-                return
-            # Holes go first, or `learn` would take a misdrawn step bar for news.
-            if not (self._fit(reach) or self._learn(wrong)):
-                return
-            start = attempt_start(self.log, wrong)
-        self.fault = OUT_OF_TIME
-
-    def _states(self, start: int, end: int) -> Iterator[tuple[int, State]]:
-        self.twin.parsed.clear()
-        state = None
-        for index in range(start, end):
-            entry = self.log[index]
-            if state is not None and entry.action.id:
-                state = self.twin.step(state, entry.action)
-            if entry.starts:
-                state = self.twin.parse(grid_of(self.pixels[index]), entry.level)
-            yield index, state
-
-    def _reach(self, start: int, end: int | None = None) -> Reach:
-        index, end = start - 1, end or len(self.log)
+    def repair(
+        self, at: int, seconds: float, watched: Sequence[Span] = (), mend: bool = False, skins: bool = True
+    ) -> None:
+        """Changes the facts until the log replays, or nothing helps. Entries from `at` on are looked at again."""
+        rehearsal, deadline = self.rehearsal, time.monotonic() + seconds
+        self.holes.deadline, self._watched, self._may_mend, rehearsal.learns_skins = deadline, watched, mend, skins
+        self.fault, self.changes, self._lessons = None, [], Counter()
+        at = min(at, len(rehearsal.log) - 1)
+        self._drop_patches_past_the_log()
+        self._go_back_to(min(at, self.done))
         try:
-            for index, state in self._states(start, end):
-                pixels = self.twin.pixels(state)
-                if pixels != self.pixels[index] and self.log[index].phase != "won":
-                    return index, -int((grid_of(pixels) != grid_of(self.pixels[index])).sum())
-        except TWIN_FAULTS:
-            return index + 1, -(10**6)
-        return end, 0
-
-    def _fit(self, reach: Reach) -> bool:
-        """Tries the holes in play one at a time, then in pairs, and keeps the first change that gets further."""
-        levels = {None, self.log[reach[0]].level, self.log[max(reach[0] - 1, 0)].level}
-        holes = [key for key in reversed(facts.holes) if _level(key) in levels]
-        holes.sort(key=lambda key: (key in facts, _level(key) is None))
-        for group in [*combinations(holes, 1), *combinations(holes, 2)]:
-            options = [facts.holes[key][0] for key in group]
-            if math.prod(map(len, options)) > MAX_JOINT_OPTIONS:
-                continue
-            start = min(self.level_starts.get(_level(key) or 0, 0) for key in group)
-            end = max(self._end_of(_level(key)) for key in group)
-            kept, reaches = dict(facts), {}
-            for values in product(*options):
-                if time.monotonic() > self.deadline:
+            while self.done < len(rehearsal.log):
+                if time.monotonic() > deadline:
+                    self.fault = OUT_OF_TIME
                     break
-                facts.data.update(zip(group, values, strict=True))
-                reaches[values] = self._reach(start, end)
-            facts.replace(kept)
-            best = max(reaches.values(), default=reach)
-            if best > reach:
-                tied = [values for values, value in reaches.items() if value == best]
-                facts.data.update(zip(group, _likeliest(group, tied), strict=True))
-                return True
-        return False
+                if not self._advance(self.done, may_be_news=self.done >= rehearsal.began[at]):
+                    if time.monotonic() > deadline:
+                        self.fault = OUT_OF_TIME
+                    break
+        finally:
+            self._write_skins()
+        if any(change.kind in ("hole", "bar", "learned") for change in self.changes):
+            self._drop_needless_patches()
 
-    def _end_of(self, level: int | None) -> int:
-        """Just past the last entry that a hole of this level can bear on."""
-        return len(self.log) if level is None else self.level_starts.get(level + 1, len(self.log) - 1) + 1
+    def undetermined(self) -> list[str]:
+        holes = self.holes.undetermined(self.done, DOUBTING_SECONDS)
+        return [*map(name_of, holes), *self.bars.undetermined(self.done)]
+
+    def _advance(self, index: int, may_be_news: bool) -> bool:
+        """Passes an entry, or changes a fact for its sake. False if it stays wrong."""
+        try:
+            clash: Clash | None = self.rehearsal.clash(index, learn=True)
+        except TWIN_FAULTS:
+            clash = None
+        if clash and not clash.wrong.any():
+            if not (may_be_news and self._was_guessed(index) and self._learn(index)):
+                self.done = index + 1
+            return True
+        # What a wrong frame seems to show of new skins is not to be trusted while other facts are tried.
+        self.rehearsal.sightings.forget_from(index)
+        wrong = clash.wrong if clash else None
+        watched = self._watched_cells(index)
+        only_watched = wrong is not None and not (wrong & ~watched).any()
+        # The bar and the holes go first, or `learn` would take a misdrawn step bar for news.
+        if wrong is not None and (self._retract(index) or self._note(self.bars.fit(index, wrong))):
+            return True
+        if self._fit_holes(index, wrong, quickly=only_watched) or self._learn(index):
+            return True
+        if clash is None:
+            return False
+        if self._memorise(index, clash.wrong & watched):
+            return True
+        self.rehearsal.clash(index, learn=True)  # so that a counterexample shows the new skins too
+        if clash.skins:
+            keys = ", ".join(repr(key)[:80] for key, _, _ in clash.skins[:4])
+            self.fault = (
+                f"at #{index} a known skin has other pixels: {keys}. It is misplaced, or its key says too little"
+            )
+            return False
+        if not self._may_mend:
+            return False
+        self._write_skins()
+        return self._note(self.mender.mend(index, clash.wrong))
+
+    def _note(self, changes: Iterable[Change]) -> bool:
+        """Keeps only the latest value of a hole or bar, and the first sight of a skin."""
+        changes = list(changes)
+        named = {(change.kind, change.name) for change in changes if change.kind in ("hole", "bar", "learned")}
+        self.changes = [change for change in self.changes if (change.kind, change.name) not in named]
+        told = {change.name for change in self.changes if change.kind == "skin"}
+        self.changes += [change for change in changes if change.kind != "skin" or change.name not in told]
+        return bool(changes)
+
+    def _write_skins(self) -> None:
+        self._note(self.rehearsal.sightings.write())
+
+    def _go_back_to(self, index: int) -> None:
+        self.done = index
+        self.rehearsal.sightings.forget_from(index)
+
+    def _rules_changed(self, level: int | None) -> None:
+        """Skins may have been seen under other keys, so their sightings are made again."""
+        self.holes.reopen(level)
+        if "skin" in looks.called:
+            self._go_back_to(0 if level is None else min(self.rehearsal.levels[level].start, self.done))
+
+    def _fit_holes(self, index: int, wrong: Mask | None, quickly: bool) -> bool:
+        values = self.holes.fit(index, wrong, quickly)
+        for key in values:
+            self._rules_changed(level_of(key))
+        return self._note(Change("hole", index, name_of(key), value) for key, value in values.items())
+
+    def _was_guessed(self, index: int) -> bool:
+        """A step marked unknown is news even when its guess was right."""
+        rehearsal = self.rehearsal
+        if "learn" not in rehearsal.twin.hooks or not rehearsal.log[index].action.id or self._lessons[index]:
+            return False
+        state, facts.step_unknown = rehearsal.state(index - 1), 0
+        rehearsal.twin.step(state, rehearsal.log[index].action)
+        return bool(facts.step_unknown)
 
     def _learn(self, index: int) -> bool:
         """Shows one entry to `learn`, and keeps the lesson unless the level then replays worse."""
-        entry = self.log[index]
-        if "learn" not in self.twin.hooks or not entry.action.id or self.lessons.get(index, 0) >= LESSONS_PER_ENTRY:
+        rehearsal, entry = self.rehearsal, self.rehearsal.log[index]
+        if "learn" not in rehearsal.twin.hooks or not entry.action.id or self._lessons[index] >= LESSONS_PER_ENTRY:
             return False
-        self.lessons[index] = self.lessons.get(index, 0) + 1
-        frame = entry.winning_board if entry.cleared else entry.frame
-        if frame is None:
+        self._lessons[index] += 1
+        shown = _shown_on_own_level(entry, rehearsal.frame(index - 1))
+        if not shown:
             return False
-        start = self.level_starts[self.log[index - 1].level]
-        *_, (_, state) = self._states(attempt_start(self.log, index - 1), index)
-        kept = dict(facts)
-        facts.learning = True
+        self._write_skins()
+        state, kept = rehearsal.state(index - 1), dict(facts.data)
+        facts.learning = looks.readable = True
         try:
-            self.twin.call("learn", state, entry.action, frame.copy(), entry.animation)
+            rehearsal.twin.call("learn", state, entry.action, shown[-1].copy(), shown[:-1])
+        except TWIN_FAULTS:
+            facts.replace(kept)
+            raise
         finally:
-            facts.learning = False
-        if facts.data == kept:
+            facts.learning = looks.readable = False
+        changed = {key: value for key, value in facts.items() if key not in kept or kept[key] != value}
+        if not changed:
             return False
-        if (broken := self._reach(start)[0]) >= index:
-            return True
-        changed = {key: value for key, value in facts.items() if kept.get(key) != value}
-        self.fault = f"what learn took from #{index} was dropped, as it made #{broken} wrong: {changed!r:.500}"
-        facts.replace(kept)
-        return False
+        rehearsal.forget_states()
+        level = rehearsal.log[index - 1].level
+        if (broken := rehearsal.first_wrong(range(rehearsal.levels[level].start, index))) is not None:
+            self.fault = f"what learn took from #{index} was dropped, as it made #{broken} wrong: {changed!r:.500}"
+            facts.replace(kept)
+            rehearsal.forget_states()
+            return False
+        self._rules_changed(level)
+        return self._note(Change("learned", index, repr(key)[:80], repr(value)[:60]) for key, value in changed.items())
 
-    def _learn_from_guesses(self, start: int, end: int) -> bool:
-        """A step marked unknown is news even when its guess was right."""
-        facts.step_unknown, guessed = False, []
-        for index, _ in self._states(start, end if "learn" in self.twin.hooks else start):
-            guessed += [index] * (facts.step_unknown and index not in self.lessons)
-            facts.step_unknown = False
-        return any(self._learn(index) for index in guessed)
+    def _watched_cells(self, index: int) -> Mask:
+        cells = np.zeros((SIZE, SIZE), bool)
+        for first, last, box in self._watched:
+            if first <= index <= last:
+                cells[slices(box)] = True
+        return cells
+
+    def _memorise(self, index: int, cells: Mask) -> bool:
+        if not cells.any():
+            return False
+        _set_memorised(index, cells | _memorised_cells(index), self.rehearsal.frame(index))
+        return self._note([Change("memorised", index, "watched", cells=count(cells), box=box_of(cells))])
+
+    def _retract(self, index: int) -> bool:
+        """Drops the patches that this entry refutes. A mend is then made again, more narrowly."""
+        if index in looks.memorised:
+            y, x, sprite = looks.memorised[index]
+            real = self.rehearsal.frame(index)
+            if (draw(real.copy(), sprite, y, x) != real).any():  # it came with the twin, from another log
+                del looks.memorised[index]
+                return True
+        if not self._may_mend or (origin := self.mender.retract(index)) is None:
+            return False
+        self._go_back_to(min(origin, index))
+        return True
+
+    def _drop_patches_past_the_log(self) -> None:
+        """A twin that was handed in may have some, from another log."""
+        for entry in [entry for entry in looks.memorised if entry >= len(self.rehearsal.log)]:
+            del looks.memorised[entry]
+
+    def _drop_needless_patches(self) -> None:
+        """A new fact may explain cells that were memorised."""
+        for index in [index for index in looks.memorised if index < self.done]:
+            real = self.rehearsal.frame(index)
+            _set_memorised(index, _memorised_cells(index) & (grid_of(self.rehearsal.drawn(index)) != real), real)
 
 
-def _level(key: Any) -> int | None:
-    level: int | None = key[2]
-    return level
+def _memorised_cells(index: int) -> Mask:
+    cells = np.full((SIZE, SIZE), -1, np.int8)
+    if index in looks.memorised:
+        y, x, sprite = looks.memorised[index]
+        draw(cells, sprite, y, x)
+    return cells >= 0
 
 
-def _likeliest(group: tuple[Hashable, ...], tied: list[tuple[Any, ...]]) -> tuple[Any, ...]:
-    """What the same hole was on another level, if that fits; else the middle of what fits, which errs least."""
-    names = [key[:2] for key in group if isinstance(key, tuple)]
-    elsewhere = {(key[:2], value) for key, value in facts.items() if isinstance(key, tuple) and key in facts.holes}
-    familiar = [values for values in tied if elsewhere.issuperset(zip(names, values, strict=True))]
-    choices = familiar or tied
-    return choices[len(choices) // 2]
+def _set_memorised(index: int, cells: Mask, frame: Grid) -> None:
+    if cells.any():
+        box = box_of(cells)
+        looks.memorised[index] = box[0], box[1], text(np.where(cells, frame, -1).astype(np.int8)[slices(box)])
+    else:
+        del looks.memorised[index]
+
+
+def _shown_on_own_level(entry: Transition, before: Grid) -> list[Grid]:
+    """An action's grids, without those at the end that look more like the next level than like the last frame."""
+    if not entry.starts:
+        return [*entry.animation, entry.frame]
+    shown, next_level = entry.animation, entry.frame
+    while shown and count(shown[-1] != next_level) <= count(shown[-1] != before):
+        shown.pop()
+    return shown

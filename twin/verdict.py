@@ -16,7 +16,7 @@ class Verdict:
 
     twin: str
     entries: int = 0
-    hooks: tuple[str, ...] = ()  # the optional parts of the contract that the twin has, and "hole" if it has one
+    hooks: tuple[str, ...] = ()  # the twin's optional functions, and any of hole, skin and step_bar that it calls
     mismatches: tuple[int, ...] = ()
     errors: Mapping[int, str] = field(default_factory=dict)
     parse_errors: tuple[int, ...] = ()
@@ -28,7 +28,7 @@ class Verdict:
 
     @property
     def takes_facts(self) -> bool:
-        return "hole" in self.hooks or "learn" in self.hooks
+        return not {"hole", "learn", "skin", "step_bar"}.isdisjoint(self.hooks)
 
     @property
     def transitions(self) -> int:
@@ -46,6 +46,10 @@ class Verdict:
         """The twin gave no answer for the rest of the log."""
         mismatches = (*self.mismatches, *range(self.entries, len(log)))
         return replace(self, entries=len(log), mismatches=mismatches, errors={**self.errors, self.entries: error})
+
+    def reopened(self, twin: str) -> "Verdict":
+        """The verdict on all but the last entry, a mismatch, for a twin that differs only in what it shows there."""
+        return replace(self, twin=twin, entries=self.entries - 1, mismatches=self.mismatches[:-1])
 
     def extended(self, log: Log, reply: Mapping[str, Any]) -> "Verdict":
         """Judges the predictions for the entries not yet covered. A reply of the wrong length raises ValueError."""

@@ -8,6 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from twin.errors import BadInputError
+from twin.looks import is_look
+from twin.patches import Mend
 
 MAX_SOURCE_BYTES = 256 * 1024
 MAX_FACTS_BYTES = 16 * 1024 * 1024
@@ -33,9 +35,32 @@ class Twin:
         """The facts that were fitted, and not learned."""
         return {key: value for key, value in self.facts.items() if key.startswith('["hole", ')}
 
+    @property
+    def learned(self) -> dict[str, Any]:
+        """The facts that the twin's `learn` wrote."""
+        holes = self.holes
+        return {key: value for key, value in self.facts.items() if key not in holes and not is_look(key)}
+
+    def kept_across_edit(self) -> dict[str, Any]:
+        """All else is found again from the log, since a new source may need less of it, or mean other things by it."""
+        return self.holes
+
+    @property
+    def memorised_cells(self) -> int:
+        """The cells that are kept under a position in the log, and so predict nothing elsewhere."""
+        sprites = [value[2] for key, value in self.facts.items() if is_look(key, "memorised")]
+        mends = [Mend(*value) for key, value in self.facts.items() if is_look(key, "mended")]
+        sprites += [mend.fix for mend in mends if mend.first is not None]
+        return sum(len(sprite) - sprite.count(".") - sprite.count(" ") for sprite in sprites)
+
     @cached_property
     def id(self) -> str:
         return hashlib.sha256((json.dumps(self.source) + self.facts_json).encode()).hexdigest()[:32]
+
+    @cached_property
+    def rules_id(self) -> str:
+        """Names the source and the facts that `step` can read. What changes only the drawing leaves it as it is."""
+        return Twin(self.source, {key: value for key, value in self.facts.items() if not is_look(key)}).id
 
 
 IDENTITY = Twin("def step(state, action):\n    return state\n")

@@ -4,6 +4,7 @@ from functools import cache
 
 from twin.facts import facts
 from twin.frames import Action
+from twin.looks import looks
 from twin.replay import Replay
 from twin.sandbox.requests.session import Message, session
 from twin.script import cues_of
@@ -15,8 +16,17 @@ def _replay() -> Replay:
 
 
 def replay(request: Message) -> Message:
-    reply = _replay().feed(cues_of(request["script"]))
-    return {**reply, "hooks": [*session.twin.hooks, *(["hole"] if facts.holes else [])]}
+    return _with_hooks(_replay().feed(cues_of(request["script"])))
+
+
+def amend(request: Message) -> Message:
+    """Takes the cells memorised for the last entry, and predicts that entry again."""
+    facts.add(request["memorised"])
+    return _with_hooks(_replay().last_again())
+
+
+def _with_hooks(reply: Message) -> Message:
+    return {**reply, "hooks": [*session.twin.hooks, *(["hole"] if facts.holes else []), *sorted(looks.called)]}
 
 
 def frames(request: Message) -> Message:
@@ -29,4 +39,4 @@ def predict(request: Message) -> Message:
     return _replay().predict(Action(*action) for action in request["actions"])
 
 
-OPERATIONS = (replay, frames, predict)
+OPERATIONS = (replay, amend, frames, predict)

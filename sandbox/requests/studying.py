@@ -1,30 +1,64 @@
-"""Requests that read the log: fitting facts, and an author's scratch code."""
+"""Requests that read the log: fitting facts, a probe's stop condition, and an author's scratch code."""
+
+from typing import Any
 
 from twin import kit
+from twin.changes import Span
 from twin.contract import TWIN_FAULTS, State, explain, run_source
 from twin.facts import facts
 from twin.fitting import Fitter
 from twin.frames import Grid
 from twin.log import Transition, attempt_start
+from twin.looks import looks
 from twin.sandbox.requests.session import Message, TimeLimit, session
 from twin.script import script_of, walk
 
 
+class Study:
+    """The log as far as it has been sent, and the fitter of the twin that was last loaded."""
+
+    def __init__(self) -> None:
+        self.log: list[Transition] = []
+        self._fitter: Fitter | None = None
+
+    def follow(self, request: Message) -> None:
+        self.log += map(Transition.from_json, request["entries"])
+
+    @property
+    def fitter(self) -> Fitter:
+        if self._fitter is None or self._fitter.rehearsal.twin is not session.twin:
+            self._fitter = Fitter(session.twin)
+        self._fitter.rehearsal.extend(self.log[len(self._fitter.rehearsal.log) :])
+        return self._fitter
+
+
+study = Study()
+
+
 def fit(request: Message) -> Message:
-    fitter = Fitter(session.twin, list(map(Transition.from_json, request["log"])), request["seconds"])
+    study.follow(request)
+    fitter, undetermined = study.fitter, []
+    watched = [Span(*span) for span in request["watched"]]
     try:
-        fitter.repair(request["at"])
-        fault = fitter.fault
+        fitter.repair(request["at"], request["seconds"], watched, request["mend"], request["skins"])
+        fault, undetermined = fitter.fault, fitter.undetermined()
     except TWIN_FAULTS as error:
         fault = explain(error)
-    return {"facts": facts.dump(), "fault": fault}
+    return {"facts": facts.dump(), "fault": fault, "undetermined": undetermined, "changes": fitter.changes}
+
+
+def holds(request: Message) -> Message:
+    study.follow(request)
+    rehearsal, last = study.fitter.rehearsal, len(study.log) - 1
+    expression = compile(request["expression"].strip(), "scratch.py", "eval")
+    names = _names() | {"frame": rehearsal.frame(last), "before": rehearsal.frame(max(last - 1, 0))}
+    names["s"] = session.twin.own(rehearsal.state(last))
+    return {"holds": bool(eval(expression, names))}
 
 
 def scratch(request: Message) -> Message:
-    log = list(map(Transition.from_json, request["log"]))
-    names = {name: getattr(kit, name) for name in kit.__all__}
-    if hasattr(session, "twin"):
-        names |= session.twin.namespace
+    study.follow(request)
+    log, looks.readable = list(study.log), True
 
     def state_at(at: int = -1) -> State:
         at = range(len(log))[at]
@@ -32,14 +66,19 @@ def scratch(request: Message) -> Message:
         return session.twin.own(last.state)
 
     try:
-        run_source(request["code"], "scratch.py", names | {"log": log, "state_at": state_at, "show": _show})
+        run_source(request["code"], "scratch.py", _names() | {"log": log, "state_at": state_at, "show": _show})
     except (*TWIN_FAULTS, TimeLimit) as error:
         return {"output": session.printed() + explain(error)}
     return {"output": session.printed()}
+
+
+def _names() -> dict[str, Any]:
+    names = {name: getattr(kit, name) for name in kit.__all__}
+    return names | session.twin.namespace if hasattr(session, "twin") else names
 
 
 def _show(grid: Grid) -> None:
     print(kit.text(grid).replace(" ", "\n"), end="\n\n")
 
 
-OPERATIONS = (fit, scratch)
+OPERATIONS = (fit, holds, scratch)

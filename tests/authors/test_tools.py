@@ -8,6 +8,7 @@ import pytest
 from tests.conftest import TWINS
 from twin import evals
 from twin.authors.looking import VIEWS
+from twin.changes import Fit
 from twin.errors import BadInputError
 from twin.evals.tool_calls import current_brief, use_tool
 from twin.fitting import OUT_OF_TIME
@@ -95,7 +96,7 @@ def test_learned_facts_are_kept_when_an_edit_has_no_time_to_learn_them_again(run
     learner = maze_source.replace("empty=3", "empty=facts.get('empty', 0)").replace("Const, bar", "Const, facts, bar")
     learner += "def learn(state, action, frame): facts['empty'] = frame[63, 63]"
     assert '"empty"=3' in call(run, "edit", source=learner, probe=[1], hold=True)
-    monkeypatch.setattr("twin.sandbox.lab.Lab.fit", lambda lab, twin, log, at: (twin, OUT_OF_TIME))
+    monkeypatch.setattr("twin.sandbox.lab.Lab.fit", lambda lab, twin, log, at: Fit(twin, OUT_OF_TIME, True))
     assert "The replay is clean" in call(run, "edit", source=learner + "\n", hold=True)
 
 

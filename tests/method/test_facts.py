@@ -22,8 +22,8 @@ def learn(s, a, frame):
 
 def fit(source, log):
     facts.load({})
-    fitter = Fitter(Simulator(source), log, seconds=60)
-    fitter.repair(0)
+    fitter = Fitter(Simulator(source), log)
+    fitter.repair(0, seconds=60)
     return fitter
 
 
@@ -63,8 +63,8 @@ def test_a_fitted_value_that_is_no_longer_an_option_is_forgotten():
 
 
 def test_running_out_of_time_is_said():
-    fitter = Fitter(Simulator(WITH_HOLE), played(ROOM, [1]), seconds=-1)
-    fitter.repair(0)
+    fitter = Fitter(Simulator(WITH_HOLE), played(ROOM, [1]))
+    fitter.repair(0, seconds=-1)
     assert "out of time" in fitter.fault
 
 

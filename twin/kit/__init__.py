@@ -6,9 +6,10 @@ import numpy as np
 
 from twin.facts import facts, hole, unknown
 from twin.frames import Action
-from twin.kit.bars import bar
+from twin.kit.bars import bar, step_bar
 from twin.kit.maps import recall, scroll, stitch
 from twin.kit.shapes import Obj, objects
+from twin.kit.skins import skin, skin_tiles
 from twin.kit.sprites import art, compose, draw, find, rotate, scale, text
 from twin.kit.states import Const
 from twin.kit.tiles import Lattice, lattice, paint, read_tiles
@@ -16,6 +17,6 @@ from twin.kit.views import View
 
 __all__ = [
     "Action", "Const", "Lattice", "Obj", "View", "art", "bar", "compose", "draw", "facts", "find", "hole", "lattice",
-    "namedtuple", "np", "objects", "paint", "read_tiles", "recall", "rotate", "scale", "scroll", "stitch", "text",
-    "unknown",
+    "namedtuple", "np", "objects", "paint", "read_tiles", "recall", "rotate", "scale", "scroll", "skin", "skin_tiles",
+    "step_bar", "stitch", "text", "unknown",
 ]  # fmt: skip

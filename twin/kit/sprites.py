@@ -5,12 +5,14 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from twin.frames import Grid
 
 type Sprite = str | Grid
 
 DIGITS = np.frombuffer(b"0123456789abcdef.", np.uint8)  # index -1 is the dot
+NO_CELLS = slice(0), slice(0)
 
 
 @lru_cache(maxsize=4096)
@@ -33,12 +35,18 @@ def text(sprite: Sprite) -> str:
 def draw(grid: Grid, sprite: Sprite, y: int, x: int) -> Grid:
     """Draws in place with the top left corner at (y, x), clipped to the grid."""
     pixels, solid = _decode(sprite) if isinstance(sprite, str) else (art(sprite), art(sprite) >= 0)
-    top, left = max(y, 0), max(x, 0)
-    bottom, right = min(y + pixels.shape[0], grid.shape[0]), min(x + pixels.shape[1], grid.shape[1])
-    if top < bottom and left < right:
-        part = slice(top - y, bottom - y), slice(left - x, right - x)
-        np.copyto(grid[top:bottom, left:right], pixels[part], where=solid[part])
+    on_grid, on_sprite = overlap(grid, pixels, y, x)
+    np.copyto(grid[on_grid], pixels[on_sprite], where=solid[on_sprite])
     return grid
+
+
+def overlap(grid: Grid, sprite: NDArray[Any], y: int, x: int) -> tuple[tuple[slice, slice], tuple[slice, slice]]:
+    """The part that a grid shares with a sprite at (y, x), as slices of each."""
+    top, left = max(y, 0), max(x, 0)
+    bottom, right = min(y + sprite.shape[0], grid.shape[0]), min(x + sprite.shape[1], grid.shape[1])
+    if top >= bottom or left >= right:
+        return NO_CELLS, NO_CELLS
+    return (slice(top, bottom), slice(left, right)), (slice(top - y, bottom - y), slice(left - x, right - x))
 
 
 def compose(background: Grid, items: Iterable[tuple[Any, ...]]) -> Grid:

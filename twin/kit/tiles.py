@@ -26,6 +26,13 @@ class Lattice(NamedTuple):
     def corner(self, row: int, column: int) -> tuple[int, int]:
         return self.y + row * self.size, self.x + column * self.size
 
+    def sample(self, grid: Grid, dy: int | None = None, dx: int | None = None) -> tuple[str, ...]:
+        """One string per row of whole tiles: the colour of each at (dy, dx), by default its centre, as a hex digit."""
+        size = self.size
+        rows, columns = (grid.shape[0] - self.y) // size, (grid.shape[1] - self.x) // size
+        y, x = self.y + (size // 2 if dy is None else dy), self.x + (size // 2 if dx is None else dx)
+        return tuple(text(grid[y::size, x::size][:rows, :columns]).split())
+
 
 def lattice(grid: Grid) -> Lattice:
     """The spacing and offset on which colour edges line up best. Size 1 means that there is none."""

@@ -1,0 +1,135 @@
+"""A twin beside the real frames, with its states kept, so that a change of facts can be tried cheaply."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from twin.changes import Mask
+from twin.contract import TWIN_FAULTS, Simulator, State, grid_of
+from twin.facts import facts
+from twin.frames import CELLS, SIZE, Grid
+from twin.log import Transition
+from twin.looks import looks
+from twin.patches import is_patched, patches
+from twin.script import Cue, script_of, walk
+from twin.sightings import Clash, Sightings
+
+CRASH = CELLS + 1  # counted as more wrong cells than any frame has
+NOWHERE = np.zeros((SIZE, SIZE), bool)
+
+
+class Rehearsal:
+    def __init__(self, twin: Simulator) -> None:
+        self.twin = twin
+        self.log: list[Transition] = []
+        self.script: list[Cue] = []
+        self.real: list[bytes] = []
+        self.began: list[int] = []  # for each entry, the first of its attempt
+        self.levels: dict[int, range] = {}
+        self.used: dict[int, float | None] = {}  # for each entry drawn, what `step_bar` was given
+        self.sightings = Sightings()
+        self.learns_skins = True
+        self._attempts: dict[int, list[State]] = {}
+        self._read_by_parse: set[Hashable] = set()
+        self._read_by_step: set[Hashable] = set()
+        self._suspect = 0  # the entry that was last found wrong
+
+    def extend(self, entries: Iterable[Transition]) -> None:
+        for index, entry in enumerate(entries, len(self.log)):
+            self.log.append(entry)
+            self.real.append(entry.frame.tobytes())
+            self.began.append(index if entry.starts or not index else self.began[-1])
+            self.levels[entry.level] = range(self.levels.get(entry.level, [index])[0], index + 1)
+        self.script += script_of(self.log, len(self.script))
+
+    def frame(self, index: int) -> Grid:
+        return grid_of(self.real[index])
+
+    def state(self, index: int) -> State:
+        began = self.began[index]
+        states = self._attempts.setdefault(began, [])
+        try:
+            if not states:
+                facts.holes_read = self._read_by_parse
+                states += (passage.state for passage in walk(self.twin, [self.script[began]]))
+            facts.holes_read = self._read_by_step
+            cues = self.script[began + len(states) : index + 1]
+            states += (passage.state for passage in walk(self.twin, cues, states[-1]))
+        finally:
+            facts.holes_read = None
+        looks.level = self.log[index].level
+        return states[index - began]
+
+    def forget_states(self) -> None:
+        self._attempts.clear()
+        self.twin.parsed.clear()
+
+    def set_holes(self, values: Mapping[Hashable, Any]) -> None:
+        facts.data.update(values)
+        self._forget_readers(values)
+
+    def restore(self, kept: Mapping[Hashable, Any], holes: Iterable[Hashable]) -> None:
+        """Puts back the values that some holes had, or their lack of one."""
+        holes = list(holes)
+        for key in holes:
+            facts.data.pop(key, None)
+        facts.data.update({key: kept[key] for key in holes if key in kept})
+        self._forget_readers(holes)
+
+    def _forget_readers(self, holes: Iterable[Hashable]) -> None:
+        if not self._read_by_parse.isdisjoint(holes):
+            self.forget_states()
+        elif not self._read_by_step.isdisjoint(holes):
+            self._attempts.clear()
+
+    def drawn(self, index: int) -> bytes:
+        """The twin's own frame, with no patches."""
+        state, looks.used = self.state(index), None
+        pixels = self.twin.pixels(state)
+        self.used[index] = looks.used
+        return pixels
+
+    def clash(self, index: int, learn: bool = False) -> Clash:
+        """What is wrong at an entry, beyond what skins can take in. With `learn`, they take it in."""
+        pixels, real = self.drawn(index), self.frame(index)
+        has_skins = self.learns_skins and "skin" in looks.called
+        if self.log[index].phase == "won":  # the last winning board is not compared
+            return Clash(NOWHERE, [])
+        if pixels == self.real[index] and not is_patched(index) and not (learn and has_skins):
+            return Clash(NOWHERE, [])
+        over = patches(pixels, index, self.began[index])
+        hidden = over >= 0
+        if has_skins:
+            state = self.state(index)
+            seen = self.sightings.tracer.trace(lambda: self.twin.render(state)), real, hidden
+            wrong, skins = self.sightings.learn(index, *seen) if learn else self.sightings.check(*seen)
+        else:
+            wrong, skins = grid_of(pixels) != real, []
+        return Clash(np.where(hidden, over != real, wrong), skins)
+
+    def wrong(self, index: int) -> Mask | None:
+        """None if the twin crashes."""
+        try:
+            return self.clash(index).wrong
+        except TWIN_FAULTS:
+            return None
+
+    def errors(self, index: int) -> int:
+        return count(self.wrong(index))
+
+    def first_wrong(self, entries: range) -> int | None:
+        return next((index for index in entries if self.errors(index)), None)
+
+    def holds(self, entries: range) -> bool:
+        """The entry that refuted one trial often refutes the next, so it goes first."""
+        if self._suspect in entries and self.errors(self._suspect):
+            return False
+        wrong = self.first_wrong(entries)
+        if wrong is not None:
+            self._suspect = wrong
+        return wrong is None
+
+
+def count(wrong: Mask | None) -> int:
+    return CRASH if wrong is None else int(np.count_nonzero(wrong))
