@@ -3,7 +3,7 @@
 from twin.kit import Const, Lattice, namedtuple, np, skin, skin_tiles, step_bar
 
 TILE = 6
-FLOOR, WALL, PLAYER, KEY, DOOR, EXIT = "420bde"  # the colour of each at (2, 2)
+FLOOR, WALL, PLAYER, KEY, DOOR, EXIT = "429bde"  # the colour of each at (2, 2)
 MOVES = {1: (-1, 0), 2: (1, 0), 3: (0, -1), 4: (0, 1)}
 
 State = namedtuple("State", "board player locked used")
