@@ -7,6 +7,7 @@ from hypothesis.extra.numpy import arrays
 from twin import kit
 from twin.facts import facts
 from twin.frames import Action, pack, unpack
+from twin.kit.tilemap import TileMap
 
 SIDES = st.tuples(st.integers(1, 9), st.integers(1, 9))
 GRIDS = arrays(np.int8, SIDES, elements=st.integers(0, 2), fill=st.nothing())
@@ -112,3 +113,42 @@ def test_a_scroll_is_measured_and_its_views_are_stitched(shift, sideways):
 def test_frames_survive_packing(seed, count):
     frames = noise(seed, (count, 64, 64))
     assert np.array_equal(unpack(pack(list(frames))), frames)
+
+
+TILES = {".": "333 333 333", "#": "555 505 555"}
+WALKER = "9c9 .9. 9.9"
+
+
+def test_a_tile_map_keeps_movers_out_and_counts_what_a_view_would_reveal():
+    plan = ["".join(row) for row in np.random.default_rng(0).choice(list(".#"), (40, 40))]
+    world = kit.paint(np.zeros((120, 120), np.int8), plan, kit.Lattice(3), TILES)
+
+    def view(y, x):
+        return kit.draw(world[30 + y : 94 + y, 30 + x : 94 + x].copy(), WALKER, 30, 30)
+
+    def parsed():
+        return TileMap("cave", view(0, 0), kit.Lattice(3), TILES, movers=[WALKER])
+
+    facts.load({})
+    first = parsed()
+    assert (first[30, 30], first[0, -3], first.reveals()) == ("?", "?", 1)
+    assert first.reveals((0, -6)) == 2 * 21 + 1  # two columns, and the tile under the walker
+    facts.learning = True
+    first.learn(view(0, -6), (0, -6))
+    facts.load(facts.dump())
+    later = parsed()
+    assert later.reveals((0, -6)) == 0
+    assert np.array_equal(later.show((0, -6)), world[30:94, 24:88])
+    assert all(later[y, x] == plan[10 + y // 3][10 + x // 3] for y in range(63) for x in range(-6, 63))
+
+
+def test_a_tile_map_keeps_the_first_sight_of_a_cell_and_ignores_fog():
+    frame = np.full((64, 64), 3, np.int8)
+    lit = np.zeros((64, 64), bool)
+    lit[:6, :6] = True
+    facts.load({})
+    facts.learning = True
+    TileMap(0, frame, kit.Lattice(3), TILES, where=lit).learn(np.full_like(frame, 8), where=np.roll(lit, 3, 1))
+    world = TileMap(0, frame, kit.Lattice(3), TILES, where=lit)
+    assert [world[0, x] for x in (0, 3, 6, 9)] == [".", ".", "!", "?"]
+    assert world.find("!") == [(0, 6), (3, 6)]
