@@ -50,6 +50,13 @@ def cut_out(grid: Grid, mask: Mask) -> Obj:
     return Obj(top, left, pixels.shape[0], pixels.shape[1], int(colour_counts(pixels).argmax()), len(ys), text(pixels))
 
 
+def surroundings(grid: Grid, mask: Mask) -> Grid:
+    """The colours of the cells that border on a mask."""
+    padded = np.pad(mask, 1)
+    beside = padded[2:, 1:-1] | padded[:-2, 1:-1] | padded[1:-1, 2:] | padded[1:-1, :-2]
+    return grid[beside & ~mask]
+
+
 def clusters(mask: Mask, gap: int = 1) -> list[Mask]:
     """The mask in parts, which are more than `gap` empty cells apart. A dotted outline is one part."""
     if not mask.any():
