@@ -12,7 +12,8 @@ from twin.facts import facts
 from twin.rehearsal import Rehearsal, count
 
 MAX_JOINT_OPTIONS = 20_000
-FEW_JOINT_OPTIONS = 256  # this many are tried together even if none of the holes moves a wrong cell alone
+MAX_TRIPLE_OPTIONS = 2_000
+FEW_JOINT_OPTIONS = 256  # pairs of this many are tried even if no hole moves a wrong cell alone
 FEW_OPTIONS = 8
 
 type Values = dict[Hashable, Any]
@@ -44,7 +45,9 @@ class HoleFitter:
         holes.sort(key=lambda key: (key in facts, level_of(key) is None))
         involved: set[Hashable] = set()
         for group in self._groups(holes, involved, 1 if quickly else 3):
-            trials = [dict(zip(group, values, strict=True)) for values in product(*map(_options, group))]
+            trials = [dict(zip(group, values, strict=True)) for values in product(*map(_other_options, group))]
+            if not trials:
+                continue
             if quickly and not self._try(trials[:: math.ceil(len(trials) / FEW_OPTIONS)], index, wrong)[1]:
                 continue
             better, moved = self._try(trials, index, wrong)
@@ -61,10 +64,10 @@ class HoleFitter:
                 if time.monotonic() > self.deadline:
                     return
                 options, bystanders = math.prod(len(_options(key)) for key in group), len(set(group) - involved)
-                if size == 3:
-                    worth_trying = bystanders <= 1 and options <= FEW_JOINT_OPTIONS * FEW_OPTIONS
+                if bystanders <= 1:
+                    worth_trying = options <= (MAX_JOINT_OPTIONS if size < 3 else MAX_TRIPLE_OPTIONS)
                 else:
-                    worth_trying = options <= (MAX_JOINT_OPTIONS if bystanders <= 1 else FEW_JOINT_OPTIONS)
+                    worth_trying = size == 2 and not involved and options <= FEW_JOINT_OPTIONS
                 if worth_trying:
                     yield group
 
@@ -145,7 +148,7 @@ class HoleFitter:
         for key in reversed(list(facts.holes)):
             options = _options(key)
             if key not in self._doubts:
-                now = facts.get(key, facts.holes[key][1])
+                now = _value(key)
                 middle = options.index(now) if now in options else 0
                 order = sorted(range(len(options)), key=lambda at: -abs(at - middle))
                 self._doubts[key] = Doubt([options[at] for at in order if options[at] != now])
@@ -178,6 +181,15 @@ def name_of(key: Any) -> str:
 
 def _options(key: Hashable) -> Sequence[Any]:
     return facts.holes[key][0]
+
+
+def _value(key: Hashable) -> Any:
+    return facts.get(key, facts.holes[key][1])
+
+
+def _other_options(key: Hashable) -> list[Any]:
+    now = _value(key)
+    return [option for option in _options(key) if option != now]
 
 
 def _likeliest_first(tied: list[Values]) -> list[Values]:

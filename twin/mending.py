@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from twin.changes import Box, Change, Mask, box_of, slices
+from twin.changes import Change, Mask, box_of, slices
 from twin.contract import TWIN_FAULTS, grid_of
 from twin.frames import CLICK, RESET, SIZE, Action, Grid
 from twin.kit.shapes import label
@@ -13,7 +13,7 @@ from twin.looks import looks
 from twin.patches import Mend
 from twin.rehearsal import Rehearsal, count
 
-MAX_CELLS = 96
+MAX_CELLS = 64
 MAX_SPOTS = 4
 MAX_MENDS = 64  # each is looked for in every frame
 MAX_RECURRENCES = 2  # earlier mended surprises on the level that were recent, or nearby
@@ -28,8 +28,8 @@ class Mender:
         self.rehearsal = rehearsal
 
     def mend(self, index: int, wrong: Mask) -> list[Change]:
-        """Mends all that is wrong at an entry, or nothing."""
-        if count(wrong) > MAX_CELLS or len(looks.mends) >= MAX_MENDS:
+        """Mends all that is wrong at an entry, or nothing. A wrong first frame holds something new, so it is left."""
+        if self.rehearsal.began[index] == index or count(wrong) > MAX_CELLS or len(looks.mends) >= MAX_MENDS:
             return []
         spots = _spots(wrong)
         if len(spots) > MAX_SPOTS or self._recurs(index, spots) or self._is_another_state(index, wrong, spots):
@@ -96,17 +96,15 @@ class Mender:
     def _is_another_state(self, index: int, wrong: Mask, spots: list[Mask]) -> bool:
         """Whether the surprise looks like a fault in the rules, and not in the drawing."""
         rehearsal = self.rehearsal
-        real = rehearsal.frame(index)
-        predicted = np.where(wrong, grid_of(rehearsal.drawn(index)), real).astype(np.int8)
-        if _sprite_is_misplaced(predicted, real, wrong):
-            return True
-        if rehearsal.began[index] == index:
-            return False
-        before = rehearsal.frame(index - 1)
+        before, drawn, real = rehearsal.frame(index - 1), grid_of(rehearsal.drawn(index)), rehearsal.frame(index)
+        predicted = np.where(wrong, drawn, real).astype(np.int8)
         mostly_unforeseen = count(wrong) > max(SPECK, 2 * count((real != before) & ~wrong))
-        stayed = any(count(spot) > SPECK and _same(before, real, box_of(spot)) for spot in spots)
-        own_errors = count(grid_of(rehearsal.drawn(index)) != real)
-        return mostly_unforeseen or stayed or any(count(other != real) < own_errors for other in self._others(index))
+        return (
+            mostly_unforeseen
+            or _sprite_is_misplaced(predicted, real, wrong)
+            or any(_never_came(before, predicted, real, spot) for spot in spots)
+            or any(count(other != real) < count(drawn != real) for other in self._others(index))
+        )
 
     def _others(self, index: int) -> Iterator[Grid]:
         """What the twin would draw had it stayed as it was, or taken another button."""
@@ -120,8 +118,10 @@ class Mender:
                 continue
 
 
-def _same(one: Grid, other: Grid, box: Box) -> bool:
-    return bool((one[slices(box)] == other[slices(box)]).all())
+def _never_came(before: Grid, predicted: Grid, real: Grid, spot: Mask) -> bool:
+    """Whether the twin changed a place where the game shows no change, or only plain ground."""
+    was, drawn, shown = (grid[slices(box_of(spot))] for grid in (before, predicted, real))
+    return count(spot) > SPECK and bool((drawn != was).any() and ((shown == was).all() or np.ptp(shown) == 0))
 
 
 def _spots(wrong: Mask) -> list[Mask]:
@@ -134,16 +134,18 @@ def _spots(wrong: Mask) -> list[Mask]:
 
 
 def _sprite_is_misplaced(predicted: Grid, real: Grid, wrong: Mask) -> bool:
-    """Whether a shape that the twin drew wrongly is shown elsewhere, in the same colour and at about the same size."""
+    """Whether a shape that the twin drew wrongly is shown in its colour elsewhere: shifted, or partly hidden far off."""
 
-    def shapes(grid: Grid) -> list[tuple[int, int, Box]]:
+    def shapes(grid: Grid) -> list[tuple[int, int, Mask]]:
         groups = label(grid, diagonal=True)
         masks = [groups == group for group in np.unique(groups[wrong])]
-        return [(int(grid[mask][0]), count(mask), box_of(mask)) for mask in masks if count(mask) <= LARGEST_SPRITE]
+        return [(int(grid[mask][0]), count(mask), mask) for mask in masks if count(mask) <= LARGEST_SPRITE]
 
     shown = shapes(real)
-    return any(
-        colour == other_colour and box != other_box and max(size, other_size) <= 2 * min(size, other_size)
-        for colour, size, box in shapes(predicted)
-        for other_colour, other_size, other_box in shown
-    )
+    for colour, size, mask in shapes(predicted):
+        for other_colour, other_size, other in shown:
+            box = box_of(mask)
+            is_alike = max(size, other_size) <= 2 * min(size, other_size) and box != box_of(other)
+            if colour == other_colour and (is_alike or not other[slices(box, 1)].any()):
+                return True
+    return False

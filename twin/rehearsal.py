@@ -17,6 +17,9 @@ from twin.sightings import Clash, Sightings
 
 CRASH = CELLS + 1  # counted as more wrong cells than any frame has
 NOWHERE = np.zeros((SIZE, SIZE), bool)
+KEPT_TRIALS = 32
+
+type Attempts = dict[int, list[State]]  # by each attempt's first entry
 
 
 class Rehearsal:
@@ -30,7 +33,8 @@ class Rehearsal:
         self.used: dict[int, float | None] = {}  # for each entry drawn, what `step_bar` was given
         self.sightings = Sightings()
         self.learns_skins = True
-        self._attempts: dict[int, list[State]] = {}
+        self._attempts: Attempts = {}
+        self._other_attempts: dict[Hashable, Attempts] = {}  # by the values of the holes that the rules read
         self._read_by_parse: set[Hashable] = set()
         self._read_by_step: set[Hashable] = set()
         self._suspect = 0  # the entry that was last found wrong
@@ -62,12 +66,12 @@ class Rehearsal:
         return states[index - began]
 
     def forget_states(self) -> None:
-        self._attempts.clear()
+        self._attempts, self._other_attempts = {}, {}
         self.twin.parsed.clear()
 
     def set_holes(self, values: Mapping[Hashable, Any]) -> None:
         facts.data.update(values)
-        self._forget_readers(values)
+        self._switch_states(values)
 
     def restore(self, kept: Mapping[Hashable, Any], holes: Iterable[Hashable]) -> None:
         """Puts back the values that some holes had, or their lack of one."""
@@ -75,13 +79,18 @@ class Rehearsal:
         for key in holes:
             facts.data.pop(key, None)
         facts.data.update({key: kept[key] for key in holes if key in kept})
-        self._forget_readers(holes)
+        self._switch_states(holes)
 
-    def _forget_readers(self, holes: Iterable[Hashable]) -> None:
+    def _switch_states(self, holes: Iterable[Hashable]) -> None:
+        """Takes up the states that go with the holes' new values. Holes that only `render` reads change none."""
         if not self._read_by_parse.isdisjoint(holes):
-            self.forget_states()
-        elif not self._read_by_step.isdisjoint(holes):
-            self._attempts.clear()
+            self.twin.parsed.clear()
+        elif self._read_by_step.isdisjoint(holes):
+            return
+        values = frozenset((key, facts.get(key)) for key in self._read_by_parse | self._read_by_step)
+        self._attempts = self._other_attempts[values] = self._other_attempts.pop(values, {})
+        if len(self._other_attempts) > KEPT_TRIALS:
+            del self._other_attempts[next(iter(self._other_attempts))]
 
     def drawn(self, index: int) -> bytes:
         """The twin's own frame, with no patches."""

@@ -90,7 +90,10 @@ class StepBar(NamedTuple):
     def spent(self, used: float, budget: Any) -> Any:
         """The cells spent under a budget, or under each of an array of budgets."""
         notches, used = self.lines[0].length // self.notch, max(used, 0)
-        left = budget - used % budget if self.laps else (budget - used) * (used < budget)
+        if self.laps and used:
+            left = -used % budget
+        else:
+            left = np.maximum(budget - used, 0) if isinstance(budget, np.ndarray) else max(budget - used, 0)
         return (notches - ROUNDINGS[self.rounding](notches * left / budget)) * self.notch
 
 
