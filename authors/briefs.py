@@ -1,92 +1,87 @@
-"""Decides when the author needs a brief, which one, and what goes in it."""
+"""Briefs: what the author is told when the harness cannot go on alone."""
 
-from itertools import pairwise
 from typing import Any
 
 from twin import prompts
 from twin.authors import looking, views
-from twin.authors.conversation import context_tokens
 from twin.authors.pictures import png
-from twin.authors.reports import Report, description, route_report, verdict_report
-from twin.authors.routes import next_route, route_to_goal
+from twin.authors.reports import description, facts_line, verdict_report
+from twin.authors.role import Report
 from twin.authors.workbench import Workbench
+from twin.journal.entries import Brief, Reply
 from twin.journal.history import History
 from twin.kit import objects
-from twin.log import Log, attempt_start, level_start
+from twin.log import Log, level_start
 from twin.novelty import new_patterns, untried
 from twin.prompts import phrase
+from twin.version import IDENTITY
 
-REBUILD_AT_BRIEF, REBUILD_MID_WALL = 36_000, 60_000  # tokens; mid-wall there is reasoning worth keeping
-STUCK_TURNS, STUCK_BRIEFS = 10, 15  # turns with no action; briefs on one level
+STUCK_TURNS, STUCK_BRIEFS = 10, 20  # turns with no action; briefs on one level
 RECENT_ENTRIES = 4
 LONG_ANIMATION, BAR_TICK = 8, 4  # frames; cells
-GROWING_EDITS, LARGE_TWIN = 6, 20_000
 
 
-def ensure_brief(bench: Workbench, rebuild: bool = False) -> None:
-    """Records a brief, unless the author is still working on the last one."""
-    history = bench.history
-    just_briefed = bool(history.conversation) and history.conversation[-1][0] == "brief" and history.authors_turn
-    if just_briefed and not rebuild:
-        return
-    stalled = history.turns_since_action > 0 and history.turns_since_action % STUCK_TURNS == 0
-    limit = REBUILD_MID_WALL if history.authors_turn else REBUILD_AT_BRIEF
-    fresh = rebuild or stalled or context_tokens(history) > limit
-    if history.authors_turn and not fresh:
-        return
-    stuck = stalled or (history.briefs_per_level[bench.log[-1].level] + 1) % STUCK_BRIEFS == 0
-    situation, report = _write(bench, fresh, stuck)
-    where = {"at": len(bench.log) - 1, "wall": bench.wall, "situation": situation}
-    history.record("brief", **where, fresh=fresh, text=report.text, pictures=report.pictures)
+def consult(bench: Workbench, wall: str, obstacle: str, finding: str = "") -> str:
+    """Briefs the author, unless it is still at work on the last brief, and gives it one turn. Says what it did."""
+    history, conversation = bench.history, bench.history.conversation
+    if not (bench.author.plans_for_itself or conversation.unanswered):
+        idle, just_briefed = conversation.turns_since_action, conversation.messages[-1:] == [conversation.brief]
+        stalled = idle > 0 and idle % STUCK_TURNS == 0 and not just_briefed
+        if stalled or not history.agenda.authors_turn:
+            history.record(_write(bench, wall, obstacle, finding, stalled))
+    turns = conversation.turns
+    bench.author.turn(bench)
+    replies = (message for message in reversed(conversation.messages) if isinstance(message, Reply))
+    called = ", ".join(call["name"] for call in next(replies).calls) if conversation.turns > turns else ""
+    return f"gave the {bench.author_name} author a turn" + (f": it called {called:.200}" if called else "")
 
 
-def _write(bench: Workbench, fresh: bool, stuck: bool) -> tuple[str, Report]:
-    history, log = bench.history, bench.log
+def recap(bench: Workbench) -> Report:
+    start, notes = level_start(bench.log), bench.history.conversation.notes
+    frame = views.rows([bench.log[start].frame])
+    return Report(prompts.render("recap", notes=notes, source=bench.twin.source.strip(), start=start, frame=frame))
+
+
+def _write(bench: Workbench, wall: str, obstacle: str, finding: str, stalled: bool) -> Brief:
+    history, conversation, log, aim = bench.history, bench.history.conversation, bench.log, bench.history.agenda.aim
     at, level, start = len(log) - 1, log[-1].level, level_start(log)
-    unseen = not history.briefs_per_level[level]
-    sight, pictures = _sight(bench, everything=fresh or not history.brief) if unseen or fresh else (None, {})
-    since = range((history.brief["at"] if history.brief else 0) + 1, at + 1)
+    briefs_here = conversation.briefs_per_level[level]
+    sight, pictures = (None, {}) if briefs_here else _sight(bench)
+    since = range((conversation.brief.at if conversation.brief else 0) + 1, at + 1)
     telling = _telling_animation(log, since)
     animation = looking.animation(bench, telling, views.WHOLE) if telling else Report("")
     pictures |= {phrase("caption_animation", at=telling): picture for picture in animation.pictures}
-    if not bench.verdict().clean:
-        situation, report = "dynamics_wall", verdict_report(bench, frame_shown=at if sight else None)
-    else:
-        route = next_route(bench)
-        situation = route.obstacle if route.obstacle in ("first_sight", "probe_done") else "goal_wall"
-        if route.obstacle in ("new_level", "authors_turn") and log[-1].phase == "playing":
-            route = route_to_goal(bench)
-        lost = route.obstacle == "no_goal" or "false_goal" in bench.verdict().goal_faults
-        report = route_report(bench, route, with_candidates=lost)
-    situation = "stuck" if stuck else "new_level" if unseen and level and at == start else situation
-    attempt = attempt_start(log)
+    report = Report(finding) if bench.verdict().clean else verdict_report(bench, frame_shown=at if sight else None)
+    situation = obstacle if obstacle in ("dynamics_wall", "first_sight", "probe_done") else "goal_wall"
+    if stalled or (briefs_here + 1) % STUCK_BRIEFS == 0:
+        situation = "stuck"
+    elif not briefs_here and level and at == start:
+        situation = "new_level"
     text = prompts.render(
         f"briefs/{situation}",
         report=report.text,
+        facts=facts_line(bench),
         at=at,
         level=level,
-        levels=history.opening["levels"],
+        levels=history.opening.levels,
         level_actions=at - start,
-        earlier=history.actions_per_level[:level],
         available=list(log[-1].available),
         game_over=log[-1].phase == "game_over",
         since=since and _since(history, since, shown=1 if at == start else RECENT_ENTRIES),
-        attempt=at > attempt
-        and {"start": attempt, "actions": views.action_list([t.action for t in log[attempt + 1 :]])},
-        dropped=views.action_list(history.aim.actions) if history.aim and history.aim.outlasts_surprise else "",
-        fresh=fresh or (not history.brief and situation != "first_sight"),
-        rebuilt=bool(history.brief),
-        notes=history.notes,
-        source=bench.twin.source.strip(),
+        dropped=views.action_list(aim.actions) if aim and aim.outlasts_surprise else "",
+        source=bench.twin.source.strip() if _is_anothers_twin(bench) else "",
         sight=sight,
         description=description(bench),
         animation=animation.text,
         captions=list(pictures),
-        memorising=_memorising(history),
         untried=views.action_list(untried(log), 12) if situation in ("goal_wall", "probe_done", "stuck") else "",
         animations=" ".join([f"#{index}" for index in range(start + 1, at + 1) if log[index].packed_animation][-20:]),
     )
-    return situation, Report(text, [*pictures.values(), *report.pictures])
+    return Brief(at, wall, situation, text, [*pictures.values(), *report.pictures])
+
+
+def _is_anothers_twin(bench: Workbench) -> bool:
+    return bench.history.twins.written_by != bench.author_name and bench.twin.source != IDENTITY.source
 
 
 def _since(history: History, entries: range, shown: int) -> dict[str, Any]:
@@ -98,17 +93,17 @@ def _since(history: History, entries: range, shown: int) -> dict[str, Any]:
     return {"count": len(entries), "shown": len(recent), "lines": "\n".join(lines), "refitted": mended}
 
 
-def _sight(bench: Workbench, everything: bool) -> tuple[dict[str, Any], dict[str, str]]:
+def _sight(bench: Workbench) -> tuple[dict[str, Any], dict[str, str]]:
     """The frame in words, and pictures by their captions."""
     log, at, start = bench.log, len(bench.log) - 1, level_start(bench.log)
-    listed = objects(log[at].frame) if everything or not log[at].level else new_patterns(log)
+    listed = new_patterns(log) if log[at].level and bench.history.conversation.brief else objects(log[at].frame)
     grids = {phrase("caption_frame", at=at): log[at].frame}
     if start < at:
         grids[phrase("caption_first", at=start)] = log[start].frame
     if bench.verdict().goal_faults.get("missed_win") == at and (board := log[at].winning_board) is not None:
         grids[phrase("caption_win")] = board
     sight = {"at": at, "rows": views.rows([log[at].frame]), "objects": views.object_list(listed)}
-    return sight, {caption: png([grid]) for caption, grid in grids.items() if bench.vision}
+    return sight, {caption: png([grid]) for caption, grid in grids.items() if bench.settings.vision}
 
 
 def _telling_animation(log: Log, entries: range) -> int | None:
@@ -117,14 +112,4 @@ def _telling_animation(log: Log, entries: range) -> int | None:
         hidden = log[at].level == 1 if log[at].cleared else (log[at].frame != log[at - 1].frame).sum() <= BAR_TICK
         if hidden and len(log[at].animation) >= LONG_ANIMATION:
             return at
-    return None
-
-
-def _memorising(history: History) -> dict[str, int] | None:
-    """A twin that grows at every edit, and is large or still keeps missing. Said once in a run of such edits."""
-    sizes = [len(version.source) for version in history.versions if version.by != "facts"]
-    streak = next((n for n, (new, old) in enumerate(pairwise(reversed(sizes))) if new <= old), len(sizes) - 1)
-    exact, of = sum(history.recently_exact), len(history.recently_exact)
-    if streak and streak % GROWING_EDITS == 0 and (sizes[-1] > LARGE_TWIN or (exact < of / 2 and of > 10)):
-        return {"size": sizes[-1], "exact": exact, "of": of}
     return None

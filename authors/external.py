@@ -1,50 +1,54 @@
 """The `external` author: a person or a coding agent, given the briefs and tools that a model would get."""
 
+import json
 from typing import Any
 
-from twin import prompts
-from twin.authors.briefs import ensure_brief
-from twin.authors.conversation import Call, context_tokens, estimate_tokens, unanswered
+from twin.authors import memory
+from twin.authors.desk import Desk
 from twin.authors.pictures import data_url
-from twin.authors.reports import Report
-from twin.authors.tools import answer_calls, specifications
-from twin.authors.workbench import Workbench
-from twin.journal.history import Body, History
+from twin.authors.role import Report, Role
+from twin.journal.conversation import Conversation
+from twin.journal.entries import Brief, Call, Reply, ToolResult
 
 
-class ExternalAuthor:
-    def turn(self, bench: Workbench) -> None:
+class ExternalAuthor[D: Desk]:
+    plans_for_itself = False
+
+    def __init__(self, role: Role[D]) -> None:
+        self.role = role
+
+    def turn(self, desk: D) -> None:
         """Interrupts the graph. Resume it with `{"tool": name, "args": {...}}`."""
         from langgraph.types import interrupt
 
-        if unanswered(bench.history):
-            return answer_calls(bench)
-        ensure_brief(bench)
-        news = unread(bench.history)
+        conversation = desk.history.conversation
+        if conversation.unanswered:
+            return self.role.answer_calls(desk)
+        news = unread(conversation)
         question: dict[str, Any] = {"brief": news.text, "pictures": [data_url(picture) for picture in news.pictures]}
-        if not bench.history.turns:
-            question |= {"manual": prompts.render("manual"), "tools": specifications()}
+        if not conversation.turns:
+            question |= {"manual": self.role.manual(desk), "tools": self.role.specifications()}
         answer = interrupt(question)
         answer = answer if isinstance(answer, dict) else {}
-        call_tool(bench, str(answer.get("tool")), answer.get("args", {}))
+        call_tool(desk, self.role, str(answer.get("tool")), answer.get("args", {}))
 
 
-def call_tool(bench: Workbench, name: str, args: Any) -> None:
+def call_tool[D: Desk](desk: D, role: Role[D], name: str, args: Any) -> None:
     """One turn. Its tokens are estimated from the request that `model` would have sent, without reasoning."""
-    history = bench.history
-    answer_calls(bench)
-    reply = {"text": "", "calls": [Call(id=f"call_{history.turns}", name=name, args=args)]}
-    usage = {"input": context_tokens(history), "output": estimate_tokens(reply), "estimated": 1}
-    history.record("reply", **reply, wall=bench.wall, usage=usage)
-    answer_calls(bench)
+    conversation = desk.history.conversation
+    role.answer_calls(desk)
+    calls = [Call(id=f"call_{conversation.turns}", name=name, args=args)]
+    usage = {"input": memory.request_size(desk, role), "output": memory.tokens_in(json.dumps(calls)), "estimated": 1.0}
+    desk.history.record(Reply("", calls, conversation.brief.wall if conversation.brief else "", usage))
+    role.answer_calls(desk)
 
 
-def unread(history: History, whole_wall: bool = False) -> Report:
+def unread(conversation: Conversation, whole_wall: bool = False) -> Report:
     """What has come since the author's last call; or with `whole_wall`, from the latest brief on."""
-    bodies: list[Body] = []
-    for kind, body in reversed(history.conversation):
-        if kind != "reply":
-            bodies.insert(0, body)
-        if kind == ("brief" if whole_wall else "reply"):
+    news: list[Brief | ToolResult] = []
+    for message in reversed(conversation.messages):
+        if isinstance(message, Brief | ToolResult):
+            news.insert(0, message)
+        if isinstance(message, Brief if whole_wall else Reply):
             break
-    return Report("\n\n".join(body["text"] for body in bodies), [p for body in bodies for p in body["pictures"]])
+    return Report("\n\n".join(part.text for part in news), [picture for part in news for picture in part.pictures])

@@ -1,32 +1,25 @@
 """The verdict and the route, put into words and pictures. Briefs and tool replies share them."""
 
 import json
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from typing import Any
-
-import numpy as np
 
 from twin import prompts
 from twin.authors import views
 from twin.authors.pictures import png
-from twin.authors.routes import Route, goal_faults
+from twin.authors.role import Report
 from twin.authors.workbench import Workbench
 from twin.counterexamples import Counterexample, first_causes
-from twin.frames import Grid
+from twin.frames import Action, Grid
 from twin.goals import Candidate
+from twin.sandbox.searcher import Search
+from twin.verdict import GoalFault
 
 SHOWN_EXAMPLES = 3
 PICTURED_CELLS = 60  # a smaller mistake is plain from its crop
-GREY = 3
 
 
-@dataclass
-class Report:
-    text: str
-    pictures: list[str] = field(default_factory=list)
-
-
-def verdict_report(bench: Workbench, worse_than: int | None = None, frame_shown: int | None = None) -> Report:
+def verdict_report(bench: Workbench, frame_shown: int | None = None) -> Report:
     verdict, report = bench.verdict(), Report("")
     examples = [
         _example(bench, example, report.pictures, detailed=number == 0, frame_shown=frame_shown)
@@ -34,14 +27,10 @@ def verdict_report(bench: Workbench, worse_than: int | None = None, frame_shown:
     ]
     report.text = prompts.render(
         "parts/verdict",
-        worse=worse_than,
         wrong=len(verdict.mismatches),
         entries=verdict.entries,
         follow_on=len(verdict.mismatches) - len(first_causes(verdict)),
         examples=examples,
-        holes=_holes(bench),
-        learned=_learned(bench),
-        fitting_fault=bench.fitting_fault,
     )
     return report
 
@@ -54,8 +43,9 @@ def _example(
     values |= {"alike": " ".join(f"#{index}" for index in example.alike[:10]), "change": "", "diff": "", "rows": ""}
     if example.predicted is not None:
         panels = mismatch_panels(bench, at, example.predicted)
-        pictured = detailed and bench.vision and example.wrong_cells >= PICTURED_CELLS
-        pictures += [png(list(panels.values()), zoom=5)] if pictured else []
+        pictured = detailed and bench.settings.vision and example.wrong_cells >= PICTURED_CELLS
+        if pictured:
+            pictures.append(png(list(panels.values()), zoom=5))
         diff = views.differences(list(panels.values()), views.CROP_CELLS // (1 if detailed else 4))
         values |= {"panels": " | ".join(panels), "diff": diff, "pictured": pictured}
     if not entry.starts:
@@ -70,28 +60,20 @@ def mismatch_panels(bench: Workbench, at: int, predicted: Grid) -> dict[str, Gri
     return {**before, "twin": predicted, "real": bench.log[at].frame}
 
 
-def route_report(bench: Workbench, route: Route, playing: bool = False, with_candidates: bool = False) -> Report:
-    reachable, pictures = "", []
-    if route.search and route.search.reachable is not None and not route.actions:
-        reachable = views.patch_list(route.search.reachable, 8) or "none"
-        frame = bench.log[-1].frame
-        veil = (np.indices(frame.shape).sum(0) % 2 == 0) & (route.search.reachable == 0)
-        pictures = [png([np.where(veil, GREY, frame)], zoom=6)] * bench.vision
-    text = prompts.render(
-        "parts/route",
-        route=route,
-        search=route.search,
-        actions=views.action_list(route.actions),
-        goal_faults=goal_faults(bench),
-        reachable=reachable,
-        candidates=candidate_lines(bench.candidates()) if with_candidates else "",
-        holes=_holes(bench),
-        learned=_learned(bench),
-        fitting_fault=bench.fitting_fault,
-        vision=bench.vision,
-        playing=playing,
+def finding(
+    actions: list[Action], purpose: str, search: Search | None, fault: str | None, goal_faults: Mapping[GoalFault, int]
+) -> str:
+    """What Plan found, in the words that the author reads."""
+    unplanned = search and search.reachable is not None and not actions
+    reachable = views.patch_list(search.reachable, 8) if search and search.reachable is not None and unplanned else ""
+    values = {"search": search, "fault": fault, "goal_faults": goal_faults, "reachable": reachable}
+    return prompts.render(
+        "parts/finding", count=len(actions), actions=views.action_list(actions), purpose=purpose, **values
     )
-    return Report(text, pictures)
+
+
+def facts_line(bench: Workbench) -> str:
+    return prompts.render("parts/facts", holes=_holes(bench), learned=_learned(bench), fault=bench.fitting_fault)
 
 
 def description(bench: Workbench) -> str:

@@ -1,53 +1,37 @@
-"""All that an author can touch: the log, the twin and the sandbox. The game is not here."""
+"""A desk with a twin on it: all that the twin's author can touch."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Protocol
 
+from twin.authors.desk import Author, Desk
+from twin.authors.settings import BenchSettings
 from twin.counterexamples import Counterexample, first_causes, rank
 from twin.fitting import OUT_OF_TIME
 from twin.frames import Action
 from twin.goals import Candidate
-from twin.journal.history import Aim, History
-from twin.log import Log
+from twin.journal.entries import Aim
+from twin.journal.history import History
 from twin.sandbox.base import Sandbox
-from twin.sandbox.lab import Lab
 from twin.sandbox.predictor import Predictor
 from twin.sandbox.searcher import Search, Searcher
 from twin.verdict import Verdict
 from twin.version import Twin
 
 
-class Author(Protocol):
-    def turn(self, bench: "Workbench") -> None:
-        """One step of work at a wall: for a model, one reply and its tool calls."""
-
-
-class Workbench:
-    def __init__(self, history: History, sandbox: Sandbox, author: str, search_seconds: float, vision: bool) -> None:
-        self.history, self.author, self.search_seconds, self.vision = history, author, search_seconds, vision
-        self.sandbox = sandbox
-        self.predictor, self.lab, self._searcher = Predictor(sandbox), Lab(sandbox), Searcher(sandbox)
+class Workbench(Desk):
+    def __init__(
+        self, history: History, sandbox: Sandbox, settings: BenchSettings, author: Author["Workbench"], name: str
+    ) -> None:
+        super().__init__(history, sandbox, settings)
+        self.author, self.author_name = author, name
+        self.predictor, self._searcher = Predictor(sandbox), Searcher(sandbox)
         self.fitting_fault: str | None = None
         self._verdict = Verdict("")
+        self._fitted: tuple[str, int] | None = None
         self._searches: dict[tuple[str, int, str | None], Search] = {}
-
-    @property
-    def log(self) -> Log:
-        return self.history.log
 
     @property
     def twin(self) -> Twin:
         return self.history.twin
-
-    @property
-    def briefed(self) -> bool:
-        """Whether the author reads briefs. `builtin` reads the log itself."""
-        return self.author != "builtin"
-
-    @property
-    def wall(self) -> str:
-        return "GoalWall" if self.verdict().clean else "DynamicsWall"
 
     def verdict(self) -> Verdict:
         """The gate's verdict on the current twin and the whole log."""
@@ -57,7 +41,7 @@ class Workbench:
 
     def install(self, twin: Twin, why: str, by: str | None = None) -> Verdict:
         if twin.id != self.twin.id:
-            self.history.record_all([self.history.twin_entry(twin, by or self.author, why)])
+            self.history.record(self.history.twins.change_to(twin, by or self.author_name, why))
         return self.verdict()
 
     def rewrite(self, source: str, why: str, by: str | None = None) -> Verdict:
@@ -72,12 +56,12 @@ class Workbench:
 
     def fit_facts(self, from_start: bool = False) -> Verdict:
         """Fits holes and calls `learn`, where the twin has them."""
-        verdict, self.fitting_fault = self.verdict(), None
-        if verdict.takes_facts:
+        verdict = self.verdict()
+        if verdict.takes_facts and self._fitted != (self.twin.id, len(self.log)):
             start = min(verdict.mismatches, default=verdict.transitions) if self.twin.facts and not from_start else 0
-            fit = self.lab.fit(self.twin, self.log, start)
-            self.fitting_fault = fit.fault
-            return self.install(fit.twin, "facts fitted to the log", by="facts")
+            fitted, self.fitting_fault = self.lab.fit(self.twin, self.log, start)
+            self._fitted = fitted.id, len(self.log)
+            return self.install(fitted, "facts fitted to the log", by="facts")
         return verdict
 
     def counterexamples(self) -> list[Counterexample]:
@@ -88,15 +72,13 @@ class Workbench:
     def search(self, until: str | None = None) -> Search:
         question = self.twin.id, len(self.log), until
         if question not in self._searches:
-            self._searches = {question: self._searcher.plan(self.twin, self.log, self.search_seconds, until)}
+            seconds = self.settings.search_seconds
+            self._searches = {question: self._searcher.plan(self.twin, self.log, seconds, until)}
         return self._searches[question]
 
     def candidates(self) -> list[Candidate]:
-        return self._searcher.discover(self.twin, self.log, self.search_seconds / 2)
-
-    def aim(self, aim: Aim) -> None:
-        self.history.record("aim", **asdict(aim))
+        return self._searcher.discover(self.twin, self.log, self.settings.search_seconds / 2)
 
     def probe(self, actions: Sequence[Action], why: str, for_goal: bool = False) -> None:
         """Asks the graph to try these actions, as far as the first surprise."""
-        self.aim(Aim("goal" if for_goal else "probe", why, list(actions)))
+        self.history.record(Aim("goal" if for_goal else "probe", why, list(actions)))

@@ -4,7 +4,6 @@ import base64
 import hashlib
 import json
 import sys
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
@@ -25,17 +24,22 @@ def tool(
 ) -> None:
     """Call an author's tool on a waiting run."""
     from twin import prompts
-    from twin.authors.tools import specifications
+    from twin.authors.tools import TWIN_AUTHOR
     from twin.evals.tool_calls import current_brief, use_tool
+    from twin.graph import runs
+    from twin.journal.result import result_of
 
-    news, result = use_tool(folder, name, _arguments(arguments, stdin)) if name else current_brief(folder)
-    paths = [_save_picture(folder, picture) for picture in news.pictures]
+    given = _arguments(arguments, stdin)
+    with runs.find(folder) as run:
+        news = use_tool(run, name, given) if name else current_brief(run)
+        result, manual, tools = result_of(run.history), TWIN_AUTHOR.manual(run.bench), TWIN_AUTHOR.specifications()
+    paths = [_save_picture(picture) for picture in news.pictures]
     if as_json:
-        preface = {} if name else {"manual": prompts.render("manual"), "tools": specifications()}
+        preface = {} if name else {"manual": manual, "tools": tools}
         print(json.dumps({**preface, "text": news.text, "pictures": paths, **result.model_dump(include=BLIND)}))
     else:
         if not name:
-            print(prompts.render("manual"), prompts.render("command_line", tools=specifications()), "", sep="\n\n")
+            print(manual, prompts.render("command_line", tools=tools), "", sep="\n\n")
         print(news.text, *(prompts.phrase("picture_file", path=path) for path in paths), sep="\n")
     raise Exit(int(result.status == "error"))
 
@@ -57,8 +61,11 @@ def _arguments(text: str, stdin_field: str | None) -> Any:
     return arguments
 
 
-def _save_picture(folder: Path, picture: str) -> str:
-    path = folder / "pictures" / f"{hashlib.sha256(picture.encode()).hexdigest()[:10]}.png"
-    path.parent.mkdir(exist_ok=True)
+def _save_picture(picture: str) -> str:
+    """Not in the run's folder, whose name may be the game's."""
+    from platformdirs import user_cache_path
+
+    path = user_cache_path("twin") / "pictures" / f"{hashlib.sha256(picture.encode()).hexdigest()[:16]}.png"
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(base64.b64decode(picture))
     return str(path)

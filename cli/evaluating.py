@@ -6,12 +6,11 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from twin.cli.options import Json, with_settings
+from twin.cli.options import Json
 
 TotalsOnly = Annotated[bool, Option("--totals-only", help="Show nothing of any one game, as for a held-out set.")]
 
 
-@with_settings()
 def evaluate(
     games: Annotated[list[str] | None, Argument(metavar="[GAME]...", help="Default: all that there are.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="The sweep's folder. Default: one in runs/.")] = None,
@@ -26,8 +25,8 @@ def evaluate(
     **settings: Any,
 ) -> None:
     """Play many games. Run it again to go on after an interruption."""
+    from twin import sweep
     from twin.cli.tables import print_sweep
-    from twin.evals import sweep
 
     settings |= {"total_cost": total_cost, "total_tokens": total_tokens, "total_actions": total_actions}
     settings |= {"out": out, "jobs": jobs, "seeds": seeds, "server": server}
@@ -50,10 +49,10 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Compare two sweeps, game by game."""
-    from twin import evals
+    import twin
     from twin.cli.tables import print_comparison
 
-    comparison = evals.compare(before, after)
+    comparison = twin.compare(before, after)
     if as_json:
         print(comparison.model_dump_json(indent=2, exclude={"games", "left_out"} if totals_only else None))
     else:

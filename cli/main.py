@@ -2,10 +2,12 @@
 
 import os
 import sys
+from typing import Annotated
 
 import typer
 
 from twin.cli import auditing, authoring, benching, checking, evaluating, measuring, planning, playing, submitting
+from twin.cli.options import add_with_settings
 from twin.errors import BadInputError, StopRunError
 
 app = typer.Typer(
@@ -15,17 +17,14 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (
-    playing.play,
-    playing.resume,
-    authoring.tool,
-    authoring.mcp,
-    checking.check,
-    planning.plan,
-    playing.export,
-):
-    app.command()(command)
-app.command("eval")(evaluating.evaluate)
+add_with_settings(app, "play", playing.play)
+add_with_settings(app, "resume", playing.resume, "player", "twin", "seed", "online", "competition")
+app.command()(authoring.tool)
+app.command()(authoring.mcp)
+app.command()(checking.check)
+app.command()(planning.plan)
+app.command()(playing.export)
+add_with_settings(app, "eval", evaluating.evaluate)
 app.command()(evaluating.compare)
 app.command()(measuring.report)
 app.command()(measuring.measure)
@@ -35,11 +34,24 @@ app.command()(auditing.audit)
 app.command()(benching.bench)
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"twin {version('twin')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _load_keys() -> None:
+def _load_keys(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print Twin's version.")] = False,
+) -> None:
     from dotenv import load_dotenv
 
-    load_dotenv(".env", encoding="utf-8-sig")
+    try:
+        load_dotenv(".env", encoding="utf-8-sig")
+    except (OSError, ValueError):
+        raise BadInputError(".env cannot be read as UTF-8 text: save it so") from None
 
 
 def main() -> None:

@@ -2,52 +2,55 @@
 
 import inspect
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_args, get_origin
 
-from typer import Argument, Option
+from typer import Argument, Option, Typer
+from typer.core import TyperCommand
+from typer.main import get_command
 
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run's folder.")]
+SandboxName = Annotated[str, Option(help="Where twins run: local, e2b, or auto for e2b if E2B_API_KEY is set.")]
 
-# Each is a field of graph.Context, which holds the defaults. It is not imported here because pydantic is slow to load.
-SETTINGS: dict[str, tuple[type, str]] = {
-    "games_dir": (Path, "A folder of games, to play offline."),
-    "player": (str, "twin (default), or a baseline: direct, coding or random."),
-    "author": (str, "model, external or builtin. Default: model if OPENAI_API_KEY is set, else builtin."),
-    "sandbox": (str, "local or e2b. Default: e2b if E2B_API_KEY is set, else local."),
-    "model": (str, "An OpenAI-compatible model, anthropic:NAME or google_genai:NAME. Default: gpt-6.1-sol."),
-    "base_url": (str, "An OpenAI-compatible server."),
-    "api": (str, "responses (default), or chat for Chat Completions."),
-    "effort": (str, "Reasoning effort: none, low, medium, high (default) or xhigh."),
-    "vision": (bool, "Whether briefs carry pictures. Default: yes."),
-    "twin": (Path, "The twin to start from."),
-    "max_actions": (int, "Actions in the whole game."),
-    "max_level_actions": (int, "Actions on one level. Default: five times the human baseline, or 300."),
-    "max_cost": (float, "Dollars to spend on the model for one game. Default: 25."),
-    "max_tokens": (int, "Tokens to spend on one game. Default: 10 million if the price is unknown."),
-    "search_seconds": (float, "Time for one search. Default: 30."),
-    "request_seconds": (float, "Time for one request to the model. Default: 900."),
-    "seed": (int, "Seeds the builtin author and local games. Default: 0."),
-    "online": (bool, "Play live on the ARC service."),
-    "competition": (bool, "Play online in competition mode."),
-}
-
-SandboxName = Annotated[str, Option(help=SETTINGS["sandbox"][1], show_default=False)]
+NOT_FLAGS = ("out", "runs_dir", "journal_url", "card")
 
 
-def with_settings[Command: Callable[..., None]](*left_out: str) -> Callable[[Command], Command]:
-    """Offers a command's `**settings` as options. One that is not given arrives as None."""
+def add_with_settings(app: Typer, name: str, command: Callable[..., None], *left_out: str) -> None:
+    """Adds a command whose `**settings` are the fields of `Context`. One that is not given arrives as None."""
 
-    def decorate(command: Any) -> Any:
-        signature = inspect.signature(command)
-        own = [parameter for parameter in signature.parameters.values() if parameter.kind != parameter.VAR_KEYWORD]
-        for name, (kind, text) in SETTINGS.items():
-            if name not in left_out:
-                annotation = Annotated[kind | None, Option(help=text)]  # type: ignore[valid-type]
-                own.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
-        command.__signature__ = signature.replace(parameters=own)
-        command.__annotations__ = {parameter.name: parameter.annotation for parameter in own}
-        return command
+    class WithSettings(TyperCommand):
+        @cached_property
+        def settings(self) -> list[Any]:  # made only for the command that is run, since pydantic is slow to load
+            return _options(left_out)
 
-    return decorate
+        def get_params(self, ctx: Any) -> list[Any]:
+            return [*super().get_params(ctx), *self.settings]
+
+    signature = inspect.signature(command)
+    own = [parameter for parameter in signature.parameters.values() if parameter.kind != parameter.VAR_KEYWORD]
+    app.command(name, cls=WithSettings)(_with_parameters(command, own))
+
+
+def _options(left_out: tuple[str, ...]) -> list[Any]:
+    from twin.graph.context import Context
+
+    parameters = []
+    for name, field in Context.model_fields.items():
+        if name not in (*NOT_FLAGS, *left_out):
+            kinds, text = [field.annotation, *get_args(field.annotation)], field.description
+            choices = [str(value) for kind in kinds if get_origin(kind) is Literal for value in get_args(kind)]
+            kind = next((kind for kind in kinds if kind in (bool, int, float, Path)), str)
+            text = text if field.default in (None, False) else f"{text} Default: {field.default}."
+            option = Annotated[kind | None, Option(help=text, metavar="|".join(choices) or None)]  # type: ignore[valid-type]
+            parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option))
+    holder = Typer(add_completion=False)
+    holder.command("settings")(_with_parameters(lambda: None, parameters))
+    return list(get_command(holder).params)
+
+
+def _with_parameters(function: Any, parameters: list[inspect.Parameter]) -> Any:
+    function.__signature__ = inspect.Signature(parameters)
+    function.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return function

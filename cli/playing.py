@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from twin.cli.options import Json, RunFolder, with_settings
+from twin.cli.options import Json, RunFolder
 
 if TYPE_CHECKING:
     from twin.graph.run import Run
 
 
-@with_settings()
 def play(
     game: Annotated[str | None, Argument(help="A game's id. Default: a practice game.")] = None,
     out: Annotated[Path | None, Option(metavar="RUN", help="The run's folder. Default: a new one in runs/.")] = None,
@@ -21,22 +20,23 @@ def play(
     **settings: Any,
 ) -> None:
     """Play one game."""
-    from twin.evals.playing import holding
     from twin.graph import runs
     from twin.graph.context import Context
 
-    with holding(runs.start(game, Context.of(**settings, out=out))) as run:
+    with runs.start(game, Context.of(**settings, out=out)) as run:
         if settings["twin"] and (error := run.bench.verdict().error):  # an author would replace it without a word
             print(f"{settings['twin']} fails, so it goes to the author: {' '.join(error.split())}", file=sys.stderr)
         _watch(run, as_json)
 
 
-@with_settings("player", "twin", "seed", "online", "competition")
 def resume(folder: RunFolder, as_json: Json = False, **settings: Any) -> None:
     """Continue a run after a stop or a crash."""
-    from twin.evals.playing import resuming
+    from twin.graph import runs
+    from twin.graph.context import Context
 
-    with resuming(folder, **settings) as run:
+    context = Context.of(**settings)
+    with runs.find(folder) as run:
+        run.resume(context)
         _watch(run, as_json)
 
 
@@ -46,7 +46,7 @@ def export(folder: RunFolder) -> None:
     from twin.graph import runs
 
     history = runs.read(folder)
-    for line in recording_lines(history.opening["game_id"], history.opening["levels"], history.log):
+    for line in recording_lines(history.opening.game_id, history.opening.levels, history.log):
         print(line)
 
 
@@ -57,7 +57,7 @@ def _watch(run: "Run", as_json: bool) -> None:
     settings, folder = run.settings, shlex.quote(str(run.folder))
     author = f"model ({settings.model})" if settings.author == "model" else settings.author
     who = f"author {author}" if settings.player == "twin" else f"{settings.player} baseline"
-    print(f"Playing {run.history.opening['game_id']}: {who}, sandbox {settings.sandbox}", file=sys.stderr)
+    print(f"Playing {run.history.opening.game_id}: {who}, sandbox {settings.sandbox}", file=sys.stderr)
     try:
         with progress_view() as show:
             result = play_on(run, show)
@@ -71,6 +71,10 @@ def _watch(run: "Run", as_json: bool) -> None:
         print(
             f"{result.status}: {result.levels_completed} of {result.levels} levels in {result.actions} actions{score}"
         )
+        if result.starting_twin:
+            print(f"It started from the given twin {result.starting_twin}.")
+        if result.predicted_share is not None:
+            print(f"The twin predicted {result.predicted_share:.0%} of the cells that changed on first-seen steps.")
         next_step = {"won": "report", "waiting": "tool"}.get(result.status, "resume")
         print(*filter(None, [result.reason, f"Next: twin {next_step} {folder}"]), sep="\n")
     if result.status == "error":

@@ -30,7 +30,7 @@ def read_log(recording: Path) -> "Log":
 @contextmanager
 def replayed(twin_file: Path, log: "Log", sandbox: str) -> Iterator[tuple["Sandbox", "Twin", "Verdict"]]:
     """The twin with its facts fitted, as they would be in play."""
-    from twin.graph.twin_files import read_twin
+    from twin.files import read_twin
     from twin.sandbox import choose_sandbox, open_sandbox
     from twin.sandbox.judging import fit_and_judge
 

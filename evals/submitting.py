@@ -9,8 +9,8 @@ from twin.errors import BadInputError
 from twin.evals.sweeps.folders import Setup, locked
 from twin.evals.sweeps.results import FILENAME, Sweep
 from twin.graph import runs
-from twin.graph.result import result_of
 from twin.journal.history import History
+from twin.journal.result import result_of
 
 
 class Submitted(BaseModel):
@@ -34,7 +34,7 @@ def submit(folders: Path | str | Sequence[Path | str], competition: bool = False
 
     given = [folders] if isinstance(folders, Path | str) else folders
     histories = [_finished(run) for folder in given for run in _runs_in(Path(folder))]
-    card = replay([(history.opening["game_id"], history.log) for history in histories], competition)
+    card = replay([(history.opening.game_id, history.log) for history in histories], competition)
     games = [
         Submitted(**vars(game), run=history.journal.folder, local_score=result_of(history).score)
         for game, history in zip(card.games, histories, strict=True)
@@ -68,8 +68,8 @@ def _runs_in(folder: Path) -> list[Path]:
 
 def _finished(folder: Path) -> History:
     history = runs.read(folder)
-    if origin := history.opening.get("fork_of"):
+    if origin := history.standing.fork_of:
         raise BadInputError(f"{folder} is a fork of {origin}, so it leaves out actions that were taken")
-    if not history.stop:
+    if not history.standing.stop:
         raise BadInputError(f"{folder} has not finished: continue it with `twin resume`")
     return history

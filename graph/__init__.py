@@ -2,18 +2,16 @@
 
 from typing import Any
 
+from twin.graph.context import Context
+from twin.journal.result import Result
+
 __all__ = ["Context", "Result", "graph"]
 
 
 def __getattr__(name: str) -> Any:
     # Built on first use: importing LangGraph takes a second, and most commands never need it.
-    if name == "graph":
-        from twin.graph.builder import build
-        from twin.graph.context import Context
+    if name != "graph":
+        raise AttributeError(name)
+    from twin.graph.builder import build
 
-        return globals().setdefault(name, build(Context))
-    if name in ("Context", "Result"):
-        from twin.graph import context, result
-
-        return {"Context": context.Context, "Result": result.Result}[name]
-    raise AttributeError(name)
+    return globals().setdefault(name, build(Context))

@@ -2,24 +2,23 @@
 
 import os
 import re
+from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from platformdirs import user_data_path
 from pydantic import ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
-from twin.authors.chat.settings import ChatSettings, ModelSettings
+from twin.authors.chat.settings import ChatSettings
+from twin.authors.settings import BenchSettings
 from twin.errors import BadInputError
 from twin.sandbox import choose_sandbox
-
-if TYPE_CHECKING:
-    from twin.authors.chat.client import Chat
 
 FIXED_AT_START = ("player", "online", "competition", "seed")
 NOT_STORED = ("out", "runs_dir", "twin", "journal_url", "card")
 
 
-class Settings(ModelSettings):
+class Settings(BenchSettings):
     author: Literal["auto", "model", "external", "builtin"] = Field(
         "auto", description="Who writes the twin. auto is model when OPENAI_API_KEY is set, else builtin."
     )
@@ -30,7 +29,7 @@ class Settings(ModelSettings):
     max_level_actions: int | None = Field(
         None, ge=0, description="Actions on one level. By default five times the human baseline, or 300 with none."
     )
-    search_seconds: float = Field(30, gt=0, le=3600, description="Time for one search of the twin.")
+    max_seconds: float | None = Field(None, gt=0, description="Wall-clock time for the game. No limit by default.")
     seed: int = Field(0, description="Seeds the builtin author and local games.")
     online: bool = Field(False, description="Play live on the ARC service, on a scorecard.")
     competition: bool = Field(False, description="Play online in competition mode.")
@@ -39,7 +38,9 @@ class Settings(ModelSettings):
 class Context(Settings, ChatSettings):
     model_config = ConfigDict(extra="forbid")
 
-    player: Literal["twin", "direct", "coding", "random"] = Field("twin", description="Twin, or a baseline.")
+    player: Literal["twin", "direct", "coding", "random"] = Field(
+        "twin", description="Twin, or a baseline with no twin."
+    )
     games_dir: Path | None = Field(None, description="A folder of games.")
     out: Path | None = Field(None, description="The run's folder. By default a new one in runs_dir.")
     runs_dir: Path = Path("runs")
@@ -74,12 +75,6 @@ class Context(Settings, ChatSettings):
     def root(self) -> Path:
         return (self.out.resolve().parent if self.out else self.runs_dir).resolve()
 
-    def chat(self) -> "Chat":
-        from twin.authors.chat.client import Chat
-
-        limits = self.request_seconds, self.max_cost, self.max_tokens
-        return Chat(self.model, self.api, self.effort, self.base_url, *limits)
-
     def stored(self, earlier: dict[str, Any] | None = None) -> dict[str, Any]:
         """What the journal keeps: defaults made definite, or an earlier run's settings under those given now."""
         values = self.model_dump(mode="json", exclude=set(NOT_STORED), exclude_unset=earlier is not None)
@@ -102,15 +97,11 @@ def context_of(given: Settings) -> Context:
         return given
     own = Context.of(
         games_dir=os.environ.get("TWIN_GAMES_DIR") or None,
-        runs_dir=_server_runs_dir(),
+        runs_dir=Path(os.environ.get("TWIN_RUNS_DIR") or user_data_path("twin") / "runs").expanduser(),
         journal_url=os.environ.get("TWIN_JOURNAL_URL") or None,
     )
     return own.model_copy(update=given.model_dump(exclude_unset=True))
 
 
-def _server_runs_dir() -> Path:
-    """`langgraph dev` restarts when a Python file appears under its folder, and each twin is one."""
-    folder = Path(os.environ.get("TWIN_RUNS_DIR") or user_data_path("twin") / "runs").expanduser().resolve()
-    if os.environ.get("LANGSMITH_LANGGRAPH_API_VARIANT") == "local_dev" and folder.is_relative_to(Path.cwd()):
-        raise BadInputError("TWIN_RUNS_DIR must be outside the project, or each new twin would restart `langgraph dev`")
-    return folder
+def release() -> str:
+    return version("twin")

@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypedDict
 from pydantic import BaseModel, Field, ValidationError
 
 from twin.errors import BadInputError
+from twin.journal.history import History
 
 MAX_STATE = 31_000  # bytes of JSON
 
@@ -17,10 +18,13 @@ class Input(BaseModel):
     starting_twin: str = Field("", description="Optional source of the twin to start from.")
 
     @classmethod
-    def of(cls, state: "State") -> "Input":
-        """LangGraph passes input on unchecked."""
+    def of(cls, state: "State") -> "Input | None":
+        """None in mid-play. LangGraph passes input on unchecked."""
+        given = {name: value for name in cls.model_fields if (value := state.get(name))}
+        if not given and state.get("status") == "playing":
+            return None
         try:
-            return cls.model_validate({name: value for name in cls.model_fields if (value := state.get(name))})
+            return cls.model_validate(given)
         except ValidationError as error:
             raise BadInputError(f"input {error.errors()[0]['loc'][0]} must be text") from None
 
@@ -44,6 +48,7 @@ class State(Output, total=False):
     run_id: str
     starting_twin: str
 
+    did: Annotated[str, "what the last node did"]
     board: Annotated[str, "a PNG data URL"]
     level: int
     actions: int
@@ -52,6 +57,8 @@ class State(Output, total=False):
     plan: list[list[int]]
     purpose: str
     goal: Annotated[str, "the hypothesis being played, or why there is no plan"]
+    obstacle: Annotated[str | None, "why Plan has no route: see graph/decision.py"]
+    finding: Annotated[str, "what Plan found, as the author reads it"]
     last_edit: str
     twin: Annotated[str, "the twin's source: edit it to change the twin"]
 
@@ -62,6 +69,10 @@ class State(Output, total=False):
     thread: Annotated[str, "the thread that plays the run: a copy of it forks"]
 
 
+# What a thread shows of one run must not be taken for the next's.
+BLANK: State = {"verdict": None, "counterexample": "", "purpose": "", "goal": "", "obstacle": None, "twin": ""}
+
+
 def fingerprint(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
@@ -69,7 +80,7 @@ def fingerprint(text: str) -> str:
 def showing(source: str, state: State) -> State:
     """The fields that show a twin, which gets whatever room the rest of the state leaves."""
     if len(json.dumps(state | {"twin": source}, default=str)) > MAX_STATE:
-        source = "# Too long to show: it is twin.py in the run's folder, and /twin/runs/RUN/twin.py on a server."
+        source = "# Too long to show: it is latest.twin in the run's folder, and /twin/runs/RUN/twin.py on a server."
     return {"twin": source, "twin_shown": fingerprint(source)}
 
 
@@ -88,3 +99,9 @@ def verdict_is_clean(state: State) -> bool:
         return False
     covers = verdict.get("twin_id") == state.get("twin_id") and verdict.get("head") == state.get("head")
     return verdict.get("clean") is True and covers
+
+
+def verdict_covers(state: State, history: History) -> bool:
+    """Whether that verdict is also on the twin and the log that the journal now holds."""
+    current = history.twin.id, history.playthrough.head
+    return verdict_is_clean(state) and (state.get("twin_id"), state.get("head")) == current

@@ -5,13 +5,13 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from twin.journal.storage import Entry, JournalError, link
+from twin.journal.storage import JournalError, Row
 
 FILENAME = "journal.spare"
 SIZE = 2**20
 
 
-class Spare:
+class SpareRoom:
     """Writing over bytes that are already on disk works when the disk is full, or the database is out of reach."""
 
     def __init__(self, folder: Path) -> None:
@@ -26,20 +26,20 @@ class Spare:
         except OSError as error:
             raise JournalError("error", f"cannot write to {self._path.parent}: {error.strerror}") from None
 
-    def keep(self, entry: Entry) -> None:
+    def keep(self, row: Row) -> None:
         with suppress(OSError), self._path.open("r+b") as file:  # the journal's own failure is the one to report
-            file.write(json.dumps(entry).encode() + b"\n")
+            file.write(json.dumps(row).encode() + b"\n")
             file.flush()
             os.fsync(file.fileno())
 
-    def entry_after(self, last: Entry) -> Entry | None:
+    def row_after(self, last: Row) -> Row | None:
         """The entry that was kept, if the journal still ends where it belongs."""
         try:
             with self._path.open("rb") as file:
-                kept = Entry(*json.loads(file.readline()))
+                kept = Row(*json.loads(file.readline()))
         except (FileNotFoundError, TypeError, ValueError):
             return None
-        return kept if (kept.seq, kept.hash) == (last.seq + 1, link(last.hash, kept.kind, kept.text)) else None
+        return kept if kept.seq == last.seq + 1 and kept.follows(last) else None
 
     def remove(self) -> None:
         with suppress(OSError):

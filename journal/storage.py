@@ -28,6 +28,13 @@ ENTRIES = sql.Table(
     sql.Column("body", sql.Text, nullable=False),
     sql.Column("hash", sql.Text, nullable=False),
 )
+# Credentials, such as a scorecard's cookies. They are outside the chain, so a journal can be shown without them.
+SECRETS = sql.Table(
+    "twin_secrets",
+    ENTRIES.metadata,
+    sql.Column("run", sql.Text, primary_key=True),
+    sql.Column("body", sql.Text, nullable=False),
+)
 INSERT = ENTRIES.insert()
 SELECT = (
     sql.select(ENTRIES.c.seq, ENTRIES.c.kind, ENTRIES.c.body, ENTRIES.c.hash)
@@ -49,7 +56,9 @@ class JournalError(StopRunError):
     """The journal cannot be read or written, so nothing more may be done."""
 
 
-class Entry(NamedTuple):
+class Row(NamedTuple):
+    """An entry as it is stored."""
+
     seq: int
     kind: str
     text: str  # the body, as it was hashed
@@ -60,14 +69,17 @@ class Entry(NamedTuple):
         body: dict[str, Any] = json.loads(self.text)
         return body
 
+    def follows(self, last: "Row | None") -> bool:
+        return self.hash == link(last.hash if last else "", self.kind, self.text)
+
 
 def link(previous_hash: str, kind: str, text: str) -> str:
     return hashlib.sha256(f"{previous_hash}\n{kind}\n{text}".encode()).hexdigest()
 
 
-def entry_after(last: Entry | None, kind: str, body: dict[str, Any]) -> Entry:
+def row_after(last: Row | None, kind: str, body: dict[str, Any]) -> Row:
     text = json.dumps({**body, "time": round(time.time(), 3)}, separators=(",", ":"))
-    return Entry(last.seq + 1 if last else 0, kind, text, link(last.hash if last else "", kind, text))
+    return Row(last.seq + 1 if last else 0, kind, text, link(last.hash if last else "", kind, text))
 
 
 class Journal:
@@ -77,6 +89,7 @@ class Journal:
         self.folder, self.url = folder, url
         self._run = folder.name if url else ""  # a folder can be renamed
         self._holds = 0
+        self._secrets: dict[str, Any] = {}
         self._file_lock = FileLock(folder / "journal.lock", thread_local=False)
         address = sql.URL.create("sqlite", database=str(folder / FILENAME))
         if url:
@@ -84,19 +97,27 @@ class Journal:
         self._engine = sql.create_engine(address, poolclass=sql.NullPool, isolation_level="AUTOCOMMIT", **_options(url))
         self._connection: sql.Connection | None = None
 
+    @classmethod
+    def of_run(cls, folder: Path, url: str | None = None) -> "Journal":
+        journal = cls(folder, url)
+        if not journal.exists():
+            journal.close()
+            raise BadInputError(f"{folder.name if url else folder} is not a run: it has no journal")
+        return journal
+
     def exists(self) -> bool:
         return (self.url or (self.folder / FILENAME).is_file()) and next(self.read(), None) is not None
 
-    def read(self, start: int = 0) -> Iterator[Entry]:
+    def read(self, start: int = 0) -> Iterator[Row]:
         while True:
             with self._database() as database:
                 rows = database.execute(SELECT, {"run": self._run, "start": start}).all()
-            yield from map(Entry._make, rows)
+            yield from map(Row._make, rows)
             if len(rows) < PAGE:
                 return
             start = rows[-1].seq + 1
 
-    def append(self, *entries: Entry) -> None:
+    def append(self, *entries: Row) -> None:
         """All or none of the entries are durable on return. Raises if another writer took their place first."""
         rows = [{"run": self._run, "seq": e.seq, "kind": e.kind, "body": e.text, "hash": e.hash} for e in entries]
         with self._database() as database:
@@ -106,6 +127,20 @@ class Journal:
             database.exec_driver_sql("BEGIN")
             database.execute(INSERT, rows)
             database.exec_driver_sql("COMMIT")
+
+    def secrets(self) -> dict[str, Any]:
+        with self._database() as database:
+            stored = database.scalar(sql.select(SECRETS.c.body).where(SECRETS.c.run == self._run))
+        self._secrets = json.loads(stored or "{}")
+        return dict(self._secrets)
+
+    def keep_secrets(self, secrets: dict[str, Any]) -> None:
+        if secrets != self._secrets:
+            body = json.dumps(secrets)
+            with self._database() as database:
+                if not database.execute(SECRETS.update().where(SECRETS.c.run == self._run), {"body": body}).rowcount:
+                    database.execute(SECRETS.insert(), {"run": self._run, "body": body})
+            self._secrets = json.loads(body)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -119,10 +154,6 @@ class Journal:
             self._holds -= 1
             if not self._holds:
                 self._unlock()
-
-    @property
-    def held(self) -> bool:
-        return self._holds > 0
 
     def close(self) -> None:
         connection, self._connection = self._connection, None
@@ -178,7 +209,8 @@ class Journal:
             connection.exec_driver_sql("PRAGMA journal_mode=WAL")
             connection.exec_driver_sql("PRAGMA synchronous=FULL")
             connection.exec_driver_sql("BEGIN")
-        connection.execute(sql.schema.CreateTable(ENTRIES, if_not_exists=True))
+        for table in (ENTRIES, SECRETS):
+            connection.execute(sql.schema.CreateTable(table, if_not_exists=True))
         connection.exec_driver_sql("COMMIT")
         return connection
 

@@ -1,5 +1,6 @@
 """Every word that an author reads. Briefs are templates; tool descriptions and one-line replies are in TOML."""
 
+import hashlib
 import tomllib
 from functools import cache
 from pathlib import Path
@@ -27,3 +28,11 @@ def table(name: str) -> dict[str, Any]:
 
 def phrase(name: str, /, **values: Any) -> str:
     return str(table("phrases")[name]).format(**values)
+
+
+@cache
+def fingerprint() -> str:
+    """Changes with any word that a model reads."""
+    paths = sorted(path for path in FOLDER.rglob("*") if path.suffix in (".md", ".toml"))
+    words = [(path.relative_to(FOLDER).as_posix(), path.read_text(encoding="utf-8")) for path in paths]
+    return hashlib.sha256(repr(words).encode()).hexdigest()[:16]

@@ -10,12 +10,12 @@ from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse
 
 from twin.errors import BadInputError, StopRunError
 from twin.evals.sweeps.served import JournalPage, Offer
+from twin.files import source_bytes
 from twin.games.catalog import list_games
 from twin.games.folders import PRACTICE, scan
 from twin.graph import runs
 from twin.graph.context import Context, Settings, context_of
-from twin.graph.result import Result, result_of
-from twin.graph.twin_files import source_bytes
+from twin.journal.result import Result, result_of
 from twin.journal.storage import PAGE, Journal
 
 # A report's scripts may run, but as a page of no origin, which cannot call this server in its reader's name.
@@ -65,7 +65,10 @@ def report(folder: Folder, server: Server) -> HTMLResponse:
 
 @app.get("/twin/runs/{run}/twin.py")
 def twin(folder: Folder, server: Server) -> PlainTextResponse:
-    source = source_bytes(runs.read(folder, server.journal_url).twin)
+    history = runs.read(folder, server.journal_url)
+    if not history.versions:
+        raise HTTPException(404, "a baseline has no twin")
+    source = source_bytes(history.twin)
     return PlainTextResponse(source, headers={"X-Content-Type-Options": "nosniff"})
 
 

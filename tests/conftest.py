@@ -31,7 +31,7 @@ def maze_source():
 
 
 @pytest.fixture
-def twin(tmp_path, monkeypatch, capsys):
+def command(tmp_path, monkeypatch, capsys):
     """Runs a command in this process: its exit code, and what it printed."""
     from twin.cli.main import main
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from twin.frames import RESET, Action, Grid, digest, pack, unpack
 
 type Phase = Literal["playing", "game_over", "won"]
+type Refusal = Literal["would_restart", "game_is_over", "unavailable"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,3 +88,12 @@ def level_start(log: Log, at: int | None = None) -> int:
 def reset_would_restart(log: Log) -> bool:
     """With no action yet on this attempt, the engine takes RESET to mean the whole game."""
     return log[-1].starts or log[-1].phase == "won"
+
+
+def refusal(action: Action, log: Log) -> Refusal | None:
+    """Why an action may not be sent next, if it may not."""
+    if action == RESET:
+        return "would_restart" if reset_would_restart(log) else None
+    if log[-1].phase != "playing":
+        return "game_is_over"
+    return None if action.id in log[-1].available else "unavailable"

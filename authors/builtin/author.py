@@ -12,6 +12,8 @@ from twin.log import Log
 
 
 class BuiltinAuthor:
+    plans_for_itself = True
+
     def __init__(self, seed: int = 0) -> None:
         self.random = Random(seed)
         self.student = Student()

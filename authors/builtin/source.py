@@ -19,7 +19,7 @@ def twin_source(used: frozenset[str]) -> str:
     """Holds only the rule families and goal forms that are named, and what those need."""
     imports, parts = dict[str, tuple[str, str]](), {}
     for module in MODULES:
-        text = _unannotated((files(PACKAGE) / f"{module}.py").read_text(encoding="utf-8"))
+        text = (files(PACKAGE) / f"{module}.py").read_text(encoding="utf-8")
         lines, body = text.splitlines(), ast.parse(text).body
         for above, node in pairwise(body):
             if isinstance(node, ast.Import):
@@ -48,14 +48,3 @@ def _defined(node: ast.stmt) -> tuple[str, ...]:
     if isinstance(node, ast.FunctionDef | ast.ClassDef):
         return (node.name,)
     return tuple(name.id for name in ast.walk(node) if isinstance(name, ast.Name) and isinstance(name.ctx, ast.Store))
-
-
-def _unannotated(text: str) -> str:
-    """Without the annotations of functions, which are a tenth of the text and serve only the type checker."""
-    lines, nodes = text.splitlines(), list(ast.walk(ast.parse(text)))
-    hints = [(node.annotation, ": ") for node in nodes if isinstance(node, ast.arg) and node.annotation]
-    hints += [(node.returns, " -> ") for node in nodes if isinstance(node, ast.FunctionDef) and node.returns]
-    for hint, lead in sorted(hints, key=lambda pair: -pair[0].col_offset):
-        line = lines[hint.lineno - 1]
-        lines[hint.lineno - 1] = line[: hint.col_offset - len(lead)] + line[hint.end_col_offset :]
-    return "\n".join(lines)

@@ -9,7 +9,7 @@ from twin.journal.history import History
 
 def random_action(history: History, seed: int) -> Action:
     """Seeded by the action's number, so that a resumed run plays as an unbroken one would."""
-    random = Random(f"{seed} {history.opening['game_id']} {len(history.log)}")
+    random = Random(f"{seed} {history.opening.game_id} {len(history.log)}")
     offered = [button for button in history.log[-1].available if button]
     if not offered:
         raise StopRunError("blocked", "the game offers no action")

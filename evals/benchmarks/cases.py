@@ -8,8 +8,8 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from twin.errors import BadInputError
+from twin.files import read_twin
 from twin.games.recordings import read_recording
-from twin.graph.twin_files import read_twin
 from twin.log import Log
 from twin.version import Twin
 

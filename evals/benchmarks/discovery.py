@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from twin.evals.benchmarks.cases import Case, Row, Table, ratio, without
 from twin.frames import RESET
-from twin.graph.run import BASELINE_MULTIPLE
+from twin.journal.limits import BASELINE_MULTIPLE
 from twin.log import Log, Transition
 from twin.sandbox.base import Sandbox
 from twin.sandbox.predictor import Predictor

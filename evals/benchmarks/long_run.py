@@ -14,11 +14,11 @@ from typing import Any
 import typer
 
 from twin.authors.workbench import Workbench
-from twin.evals.playing import holding, play_on
+from twin.evals.playing import play_on
+from twin.files import read_twin
 from twin.frames import CLICK, SIZE, Action
 from twin.graph import runs
 from twin.graph.context import Context
-from twin.graph.twin_files import read_twin
 
 NO_GOAL = "\n\ndef goal_reached(state):\n    return False\n"
 PROBE_LENGTH = 8
@@ -26,6 +26,8 @@ STRETCHES = 10
 
 
 class Wanderer:
+    plans_for_itself = True
+
     def __init__(self) -> None:
         self._random = random.Random(0)
 
@@ -75,7 +77,7 @@ def main(game: str, twin: Path, actions: int = 20_000, games_dir: Path | None = 
         context = Context.of(
             out=folder, twin=goalless, games_dir=games_dir, author="builtin", sandbox="local", **limits
         )
-        with holding(runs.start(game, context)) as run:
+        with runs.start(game, context) as run:
             run.author = Wanderer()
             result = play_on(run, Meter(folder, max(actions // STRETCHES, 1)))
         print(result.model_dump_json(include={"status", "reason", "actions", "predicted_exactly"}))

@@ -11,7 +11,7 @@ from twin.authors.workbench import Workbench
 from twin.errors import BadInputError
 from twin.evals.benchmarks.cases import Case, Row, Table, ratio
 from twin.evals.benchmarks.speed import plainly
-from twin.evals.playing import holding, play_on
+from twin.evals.playing import play_on
 from twin.frames import Action
 from twin.games.base import GameInfo
 from twin.graph import runs
@@ -29,6 +29,7 @@ class Treadmill:
     """Game and author at once. It repeats a recording's first level, with RESET in place of the winning action."""
 
     info = GameInfo("treadmill")
+    plans_for_itself = True
 
     def __init__(self, log: Log) -> None:
         self.lap = list(takewhile(lambda entry: not entry.cleared, log))
@@ -50,7 +51,9 @@ class Treadmill:
     def session(self) -> dict[str, Any]:
         return {}
 
-    def attach(self, log: Log, session: dict[str, Any]) -> None:
+    secrets = session
+
+    def attach(self, log: Log, session: dict[str, Any], secrets: dict[str, Any] | None = None) -> None:
         """It keeps no state."""
 
     def close(self, finished: bool) -> None:
@@ -83,10 +86,10 @@ def _clock(case: Case, treadmill: Treadmill, actions: int) -> dict[int, float]:
     context = Context.of(author="builtin", sandbox="local", max_actions=actions, max_level_actions=actions)
     with (
         tempfile.TemporaryDirectory() as scratch,
-        holding(runs.begin(treadmill, IDENTITY, context, Path(scratch).resolve())) as run,
+        runs.begin(treadmill, IDENTITY, context, Path(scratch).resolve()) as run,
     ):
         run.author = treadmill
-        run.bench.install(case.twin, "as builtin's own, which the harness does not search")
+        run.bench.install(case.twin, "as the author's own, which the harness does not search")
         result = play_on(run, note)
     if result.actions < actions:
         raise BadInputError(f"the run on {case.name} stopped after {result.actions} actions: {result.reason}")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from twin.evals.benchmarks.cases import Case, Row, Table, ratio
-from twin.graph.twin_files import read_twin
+from twin.files import read_twin
 from twin.sandbox.base import Sandbox
 from twin.sandbox.judging import fit_and_judge
 from twin.sandbox.lab import Lab

@@ -51,7 +51,7 @@ def _bytes_of_run(folder: Path) -> int:
     """The journal is counted in pages, since some of them wait in a write-ahead log of fixed size."""
     with closing(sqlite3.connect(folder / FILENAME)) as journal:
         [(size,)] = journal.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
-    return int(size) + sum(path.stat().st_size for path in folder.rglob("*.py"))
+    return int(size) + sum(path.stat().st_size for path in folder.rglob("*.twin"))
 
 
 def _bytes_in(stored: Any) -> int:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 from twin.evals.metrics.hypotheses import Hypothesis, hypotheses_of
 from twin.evals.metrics.shares import Share
 from twin.evals.metrics.story import PROBES, Story
-from twin.graph.result import Result, result_of
+from twin.journal.result import Result, result_of
 
 FORMAT = 1
 FILENAME = "measurements.json"
@@ -54,7 +54,7 @@ class Measurements(BaseModel):
 def measurements_of(story: Story) -> Measurements:
     """All that the journal can tell. Runs no twin and no game."""
     result, hypotheses = result_of(story), hypotheses_of(story)
-    counts = zip_longest(range(result.levels), result.actions_per_level, story.opening["baselines"][: result.levels])
+    counts = zip_longest(range(result.levels), result.actions_per_level, story.opening.baselines[: result.levels])
     levels = [
         Level(actions=actions or 0, human=human, cleared=number < result.levels_completed)
         for number, (_, actions, human) in enumerate(counts)

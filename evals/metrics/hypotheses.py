@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from twin.evals.metrics.story import Step, Story
-from twin.journal.history import TWINS_GOAL, UNTRIED
+from twin.journal.entries import TWINS_GOAL, UNTRIED
 
 PREDICATE = re.compile(r"^(?:def goal_reached\b|goal_reached *=).*?(?=^[^\s)]|\Z)", re.DOTALL | re.MULTILINE)
 

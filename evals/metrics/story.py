@@ -1,13 +1,11 @@
 """A run retold action by action, from its journal alone. Measurements and reports both start here."""
 
-from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 
 from twin.frames import Action, Grid, unpack
-from twin.graph import runs
-from twin.journal.history import Body, History
-from twin.journal.storage import Entry, Journal
+from twin.journal.entries import Aim, Answer, Brief, Claim, Entry, Message, Notes, Reply, ToolResult, TwinChange
+from twin.journal.history import History
+from twin.journal.storage import Journal, Row
 
 PROBES = ("probe", "unknown", "candidate")
 
@@ -47,58 +45,49 @@ class Story(History):
     def __init__(self, journal: Journal) -> None:
         super().__init__(journal)
         self.steps: list[Step] = []
-        self.fact_changes: list[tuple[Body, list[str]]] = []  # per version: set, and dropped
-        self.all_notes: list[tuple[int, str]] = []  # with the actions taken by then
-        self.pairs: set[tuple[str, Action]] = set()  # frames, by digest, and the actions taken on them
-        self._intent: Body = {}
-        self._total = self.spent()
-
-    @classmethod
-    def read(cls, folder: Path | str, journal_url: str | None = None) -> "Story":
-        with closing(runs.journal_of(Path(folder).resolve(), journal_url)) as journal:
-            story = cls(journal)
-            story.sync()
-        return story
+        self.twin_changes: list[TwinChange] = []  # one for each version
+        self.all_notes: list[tuple[int, str]] = []  # with the actions taken by then, as are the messages
+        self.all_messages: list[tuple[int, Message]] = []
+        self._claimed: tuple[int, Aim | None] = 0, None  # the latest claim's place, and the aim that it served
 
     @property
     def committed(self) -> list[Step]:
         """The steps that came with a prediction: all of Twin's, and none of a baseline's."""
         return [step for step in self.steps if step.packed_prediction]
 
-    def apply(self, entry: Entry) -> None:
-        claim, aim, exact = self.claim, self.aim, self.exact
-        listed = len(aim.actions) if aim else 0
-        super().apply(entry)
-        if entry.kind == "claim" and self.claim:
-            why = aim.why if aim and aim.purpose == self.claim["purpose"] else ""
-            where = {"seq": entry.seq, "version": len(self.versions) - 1}
-            self._intent = where | {"why": why, "ends_route": bool(why) and listed == 1}
-        elif entry.kind == "answer" and claim:
-            self._add_step(claim, exact=self.exact > exact)
-        elif entry.kind == "twin":
-            body = entry.body
-            self.fact_changes.append((body["set"], body["drop"]))
-        elif entry.kind == "notes":
-            self.all_notes.append((len(self.log) - 1, self.notes))
-        elif entry.kind == "reply":
-            self._total = self.spent()
+    def apply(self, row: Row) -> Entry:
+        aim, seen = self.agenda.aim, len(self.foresight.seen)
+        entry = super().apply(row)
+        match entry:
+            case Claim():
+                self._claimed = row.seq, aim if aim and aim.purpose == entry.purpose else None
+            case Answer() if claim := self.playthrough.answered:
+                self._add_step(claim, first_seen=len(self.foresight.seen) > seen)
+            case TwinChange():
+                self.twin_changes.append(entry)
+            case Notes():
+                self.all_notes.append((len(self.log) - 1, entry.text))
+            case Brief() | Reply() | ToolResult():
+                self.all_messages.append((len(self.log) - 1, entry))
+        return entry
 
-    def _add_step(self, claim: Body, exact: bool) -> None:
-        before, answer = self.log[-2:]
-        pair = before.digest, answer.action
+    def _add_step(self, claim: Claim, first_seen: bool) -> None:
+        (before, answer), (seq, aim), spent = self.log[-2:], self._claimed, self.conversation.spent
         step = Step(
             n=len(self.log) - 1,
+            seq=seq,
             action=answer.action,
             level=before.level,
-            purpose=claim["purpose"],
-            packed_prediction=claim.get("frame"),
-            called_win=bool(claim.get("goal")),
-            exact=exact,
-            first_seen=pair not in self.pairs,
+            purpose=claim.purpose,
+            why=aim.why if aim else "",
+            version=len(self.versions) - 1,
+            packed_prediction=claim.frame,
+            called_win=claim.goal,
+            ends_route=aim is not None and bool(aim.why) and len(aim.actions) == 1,
+            exact=self.playthrough.as_predicted,
+            first_seen=first_seen,
             cleared=answer.cleared,
-            tokens=self._total["input"] + self._total["output"],
-            dollars=self._total["dollars"],
-            **self._intent,
+            tokens=spent["input"] + spent["output"],
+            dollars=spent["dollars"],
         )
         self.steps.append(step)
-        self.pairs.add(pair)

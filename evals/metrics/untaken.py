@@ -44,7 +44,7 @@ def measure_untaken(story: Story, samples: int, sandbox: str, games_dir: Path | 
 
 def untaken_pairs(story: Story) -> Iterator[tuple[int, Action]]:
     """Log entries in random order, each with a random action never taken on its frame; then round again."""
-    random, seen, log = Random(0), set(story.pairs), story.log
+    random, seen, log = Random(0), set(story.foresight.seen), story.log
     entries = [at for at in range(len(log) - 1) if log[at].phase == "playing"]
     while entries:
         random.shuffle(entries)
@@ -69,10 +69,10 @@ def cells_holding(errors: NDArray[np.int64]) -> Share:
 
 
 def _local_game(story: Story, games_dir: Path | None) -> LocalGame:
-    folder = games_dir or story.settings["games_dir"]
-    if story.settings["online"] and not folder:
+    folder = games_dir or story.standing.settings["games_dir"]
+    if story.standing.settings["online"] and not folder:
         raise BadInputError("the run was played online: give --games-dir with a copy of the game")
-    game = open_game(story.opening["game_id"], games_dir=folder, seed=story.settings["seed"])
+    game = open_game(story.opening.game_id, games_dir=folder, seed=story.standing.settings["seed"])
     assert isinstance(game, LocalGame)
     return game
 

@@ -7,7 +7,7 @@ from os.path import commonprefix
 from typing import Any
 
 from twin.evals.metrics.story import Story
-from twin.journal.history import Body
+from twin.journal.entries import Json
 
 MAX_FACTS, FACT_WIDTH = 8, 180
 MAX_DIFF_LINES = 1500
@@ -15,7 +15,8 @@ MAX_DIFF_LINES = 1500
 
 def edits_of(story: Story) -> list[dict[str, Any]]:
     edits, before, known = [], "", dict[str, Any]()
-    for number, (version, (changed, dropped)) in enumerate(zip(story.versions, story.fact_changes, strict=True)):
+    for number, (version, change) in enumerate(zip(story.versions, story.twin_changes, strict=True)):
+        changed, dropped = change.set, change.drop
         lines = _diff(before, version.source)
         shown = lines if number else [f" {line}" for line in version.source.splitlines()]
         shown = shown[:MAX_DIFF_LINES] + _more(len(shown) - MAX_DIFF_LINES, "lines")
@@ -56,7 +57,7 @@ def _diff(before: str, after: str) -> list[str]:
     return list(difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm=""))[2:]
 
 
-def _fact_lines(known: Body, changed: Body, dropped: list[str]) -> list[str]:
+def _fact_lines(known: Json, changed: Json, dropped: list[str]) -> list[str]:
     lines = []
     for key in islice(chain(changed, dropped), MAX_FACTS):
         texts = {sign: _text(facts[key]) for sign, facts in (("-", known), ("+", changed)) if key in facts}

@@ -12,7 +12,7 @@ from twin.games.catalog import list_games, open_game
 from twin.games.folders import PRACTICE, Listing, find, scan, unknown_game
 from twin.games.scoring import score
 from twin.graph import runs
-from twin.graph.result import result_of
+from twin.journal.result import result_of
 from twin.journal.storage import FILENAME
 
 

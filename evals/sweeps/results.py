@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from twin.errors import BadInputError
-from twin.graph.result import Result
+from twin.journal.result import Result
 
 FORMAT = 1
 FILENAME = "sweep.json"

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from twin.journal.storage import Entry
+from twin.journal.storage import Row
 
 GRAPH = "twin"  # its name in langgraph.json
 
@@ -13,4 +13,4 @@ class Offer(BaseModel):
 
 
 class JournalPage(BaseModel):
-    entries: list[Entry]
+    entries: list[Row]

@@ -15,8 +15,9 @@ from twin.errors import BadInputError, StopRunError
 from twin.evals.playing import Listener
 from twin.evals.sweeps.jobs import PlayerLostError
 from twin.evals.sweeps.served import GRAPH, JournalPage, Offer
-from twin.graph.run import Run
-from twin.journal.storage import Entry, Journal, RunBusyError, link
+from twin.journal.copies import save_copies
+from twin.journal.history import History
+from twin.journal.storage import Journal, Row, RunBusyError
 
 TIMEOUT = httpx.Timeout(120, connect=5)  # a stream carries heartbeats while a node thinks
 POLL_SECONDS = 0.2
@@ -49,7 +50,7 @@ class Server:
             raise BadInputError(f"{self.name} does not serve Twin: it has no /twin/games")
         return offer
 
-    def entries(self, run: str, start: int) -> list[Entry] | None:
+    def entries(self, run: str, start: int) -> list[Row] | None:
         """None if it has no such run."""
         page = self._get(JournalPage, f"/twin/runs/{run}/journal", start=start)
         return page.entries if page else None
@@ -60,17 +61,17 @@ class Server:
     def copy(self, run: str, folder: Path) -> None:
         """Brings the journal in the folder up to the server's, which makes it a run like any other."""
         with closing(Journal(folder)) as journal:
-            copy = Run(journal)
+            copy = History(journal)
             if journal.exists():
-                copy.history.sync()
-            while entries := self.entries(run, last.seq + 1 if (last := copy.history.last) else 0):
-                if entries[0].hash != link(last.hash if last else "", entries[0].kind, entries[0].text):
+                copy.sync()
+            while entries := self.entries(run, copy.seq + 1):
+                if not entries[0].follows(copy.last):
                     raise StopRunError("error", f"the run on {self.name} has parted from its copy in {folder}")
                 folder.mkdir(exist_ok=True)
                 journal.append(*entries)
-                copy.history.sync()
-            if copy.history.last:
-                copy.save_result()
+                copy.sync()
+            if copy.last:
+                save_copies(copy)
 
     def play(self, given: dict[str, str], settings: dict[str, Any], show: Listener, stopped: threading.Event) -> None:
         async def until_stopped() -> None:

@@ -12,11 +12,11 @@ from twin.errors import BadInputError
 from twin.evals.playing import Listener
 from twin.evals.sweeps.jobs import Job, PlayerLostError, choose_among
 from twin.evals.sweeps.server import Server
+from twin.files import read_twin
 from twin.games.base import GameInfo
 from twin.games.catalog import list_games
 from twin.games.folders import Listing
 from twin.graph.context import Context, Settings
-from twin.graph.twin_files import read_twin
 from twin.journal.storage import FILENAME, RunBusyError
 
 RETRY_SECONDS = 2

@@ -16,9 +16,9 @@ from twin.evals.sweeps.jobs import Job, PlayerLostError, Players, choose_games
 from twin.evals.sweeps.progress import Bars, Shown
 from twin.evals.sweeps.results import Played, Sweep
 from twin.evals.sweeps.workers import Workers
+from twin.files import read_twin
 from twin.games.base import GameInfo
 from twin.graph.context import Context
-from twin.graph.twin_files import read_twin
 
 MAX_JOBS, MAX_SEEDS, ATTEMPTS = 256, 1000, 3
 LIMITS = (*USED, "max_level_actions")

@@ -10,7 +10,7 @@ from queue import SimpleQueue
 from typing import Any, TextIO
 
 from twin.errors import BadInputError, StopRunError
-from twin.evals.playing import Listener, holding, play_on
+from twin.evals.playing import Listener, play_on
 from twin.graph import runs
 from twin.graph.context import Context
 from twin.graph.run import Run
@@ -55,7 +55,7 @@ def _listen(source: TextIO, orders: SimpleQueue[str], ended: threading.Event) ->
 
 def _play(game: str, settings: dict[str, Any], on_progress: Listener) -> str:
     try:
-        with holding(_start(game, Context(**settings))) as run:
+        with _start(game, Context(**settings)) as run:
             play_on(run, on_progress)
     except (BadInputError, StopRunError) as error:
         return str(error)
@@ -66,12 +66,17 @@ def _play(game: str, settings: dict[str, Any], on_progress: Listener) -> str:
 
 def _start(game: str, context: Context) -> Run:
     """The worker of a sweep that was killed holds its run for a little longer."""
-    name, deadline = context.out.name if context.out else None, time.monotonic() + 3 * GRACE_SECONDS
+    assert context.out
+    if not runs.exists(context.out, context.journal_url):
+        return runs.start(game, context)
+    run, deadline = runs.find(context.out, context.journal_url), time.monotonic() + 3 * GRACE_SECONDS
     while time.monotonic() < deadline:
         with suppress(RunBusyError):
-            return runs.start(game, context, name)
+            run.resume(context)
+            return run
         time.sleep(0.2)
-    return runs.start(game, context, name)
+    run.resume(context)
+    return run
 
 
 if __name__ == "__main__":

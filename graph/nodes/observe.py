@@ -1,19 +1,28 @@
-"""Observe: settles any action that a crash left open, and ends the run on a win or a spent budget."""
+"""Observe: opens the run, settles any action that a crash left open, and ends the run on a win or at a limit."""
 
-from twin.errors import StopRunError
-from twin.frames import Action
-from twin.graph.nodes.execute_checked import record_answer
+from typing import Any
+
+from langgraph.runtime import Runtime
+
 from twin.graph.run import Run
-from twin.graph.state import State
+from twin.graph.sending import settle
+from twin.graph.state import BLANK, Input, State, edited_twin
+from twin.graph.step import take_step
+from twin.graph.threads import Threads
 
 
-def observe(run: Run, _state: State) -> State:
-    history = run.history
-    if history.claim:
-        with run.awaiting_answer():
-            record_answer(run, run.game.recover(Action.of(history.claim["action"]), history.log))
-    if history.log[-1].phase == "won":
-        raise StopRunError("won", "")
-    if run.actions_left() <= 0:
-        raise StopRunError("budget", "the action limit is reached: raise --max-actions or --max-level-actions")
-    return {"plan": []}
+def observe(threads: Threads, state: State, runtime: Runtime[Any]) -> State:
+    given = Input.of(state)
+    with threads.opened(given, state, runtime) if given else threads.resumed(state, runtime) as run:
+        start = BLANK.copy() if given and run.name != state.get("run") else State()
+        if given and given.starting_twin and not run.has_had(given.starting_twin):
+            start["twin"] = given.starting_twin  # as an edit, which Validate takes
+        if given and edited_twin(state | start):
+            start["verdict"] = None
+        return start | take_step(run, state | start, _look)
+
+
+def _look(_state: State, run: Run) -> State:
+    settle(run)
+    log = run.history.log
+    return {"plan": [], "did": f"saw frame #{len(log) - 1}, on level {log[-1].level + 1}"}

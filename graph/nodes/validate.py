@@ -1,28 +1,47 @@
-"""Validate: replays the log in the twin."""
+"""Validate: takes in a person's edit to the twin, and replays the log in the twin."""
 
-from twin.authors.views import changes
-from twin.graph.nodes.observe import observe
-from twin.graph.run import Run
-from twin.graph.state import State
+from itertools import islice
+
+from twin.authors.workbench import Workbench
+from twin.graph.state import State, edited_twin, fingerprint
+from twin.journal.entries import TWINS_GOAL, Aim
+
+SHOWN_CELLS = 12
 
 
-def validate(run: Run, state: State) -> State:
-    observe(run, state)  # a worker that takes over a run can come in here, with the journal ahead of the state
-    verdict = run.bench.verdict()
+def validate(state: State, bench: Workbench) -> State:
+    update = State()
+    if source := edited_twin(state):
+        _adopt(bench, source)
+        update["twin_shown"] = fingerprint(source)
+    verdict = bench.verdict()
     at = verdict.first_mismatch
-    return {
+    wrong = f"{len(verdict.mismatches)} are wrong, the first at #{at}"
+    return update | {
         "verdict": {
             "clean": verdict.clean,
             "twin_id": verdict.twin,
-            "head": run.history.head,
+            "head": bench.history.playthrough.head,
             "transitions": verdict.transitions,
             "first_mismatch": at,
         },
-        "counterexample": "" if at is None else _describe(run, at, verdict.error),
+        "counterexample": "" if at is None else _counterexample(bench, at),
+        "did": f"replayed {verdict.entries} frames: {'all match' if verdict.clean else wrong}",
     }
 
 
-def _describe(run: Run, at: int, error: str | None) -> str:
-    entry = run.history.log[at]
-    cause = error or changes(run.history.log[max(at - 1, 0)].frame, entry.frame, limit=4)
+def _adopt(bench: Workbench, source: str) -> None:
+    if source != bench.twin.source:
+        bench.rewrite(source, "given in the graph's state", by="person")
+        if bench.history.agenda.authors_turn:
+            bench.history.record(Aim("goal", TWINS_GOAL))
+
+
+def _counterexample(bench: Workbench, at: int) -> str:
+    entry, cause = bench.log[at], bench.verdict().error
+    if not cause and (predicted := bench.predictor.frames(bench.twin, bench.log, [at]).get(at)) is not None:
+        wrong = zip(*(predicted != entry.frame).nonzero(), strict=True)
+        real = entry.frame
+        cause = "; ".join(f"y {y} x {x} is {real[y, x]}, not {predicted[y, x]}" for y, x in islice(wrong, SHOWN_CELLS))
+        cause = f"{(predicted != real).sum()} wrong: {cause}"
     return f"#{at}, action {entry.action}: {cause}"[:1000]

@@ -5,13 +5,14 @@ import sys
 import anyio
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
-from twin import evals, prompts
-from twin.authors.tools import specifications
+import twin
+from twin import prompts
+from twin.authors.tools import TWIN_AUTHOR
 from twin.graph import runs
 
 
 def test_a_game_is_won_over_mcp(maze_source, tmp_path):
-    evals.play(author="external", out=tmp_path)
+    twin.play(author="external", out=tmp_path)
     command = ["-c", "from twin.cli.main import main; main()", "mcp", str(tmp_path)]
 
     async def converse():
@@ -23,7 +24,7 @@ def test_a_game_is_won_over_mcp(maze_source, tmp_path):
 
     tools, (brief, refused, ending) = anyio.run(converse)
 
-    assert [tool.input_schema for tool in tools[1:]] == [spec["parameters"] for spec in specifications()]
+    assert [tool.input_schema for tool in tools[1:]] == [spec["parameters"] for spec in TWIN_AUTHOR.specifications()]
     assert brief.content[0].text.startswith(prompts.render("manual"))
     assert [part.type for part in brief.content] == ["text", "image"]
     assert refused.is_error

@@ -5,11 +5,11 @@ from itertools import pairwise
 
 import pytest
 
+import twin
+from tests.external import current_brief, use_tool
 from tests.model_server import Call, Fail, Hang, ModelServer, Say
-from twin import evals, prompts
-from twin.authors import briefs
-from twin.authors.tools import specifications
-from twin.evals.tool_calls import current_brief, use_tool
+from twin import prompts
+from twin.authors.tools import TWIN_AUTHOR
 from twin.graph import runs
 
 BOTH_APIS = pytest.mark.parametrize("api", ["responses", "chat"])
@@ -21,7 +21,7 @@ def winning_script(source):
 
 
 def play(server, out, **settings):
-    return evals.play(author="model", base_url=server.url, out=out, **settings)
+    return twin.play(author="model", base_url=server.url, out=out, **settings)
 
 
 def turns_of(request):
@@ -60,15 +60,15 @@ def test_model_and_external_are_given_the_same_words(maze_source, tmp_path):
     texts = [part if isinstance(part, str) else part[0]["text"] for part in parts]
     texts.remove(prompts.phrase("picture_follows"))
 
-    evals.play(author="external", out=tmp_path / "external")
-    news = [current_brief(tmp_path / "external")[0]]
-    news += [use_tool(tmp_path / "external", call.name, call.args)[0] for call in script[:3]]
+    twin.play(author="external", out=tmp_path / "external")
+    news = [current_brief(tmp_path / "external")]
+    news += [use_tool(tmp_path / "external", call.name, call.args) for call in script[:3]]
 
     assert "\n\n".join(texts) == "\n\n".join(report.text for report in news)
     sent = [p["image_url"]["url"].split(",")[1] for part in parts if isinstance(part, list) for p in part[1:]]
     assert sent == [picture for report in news for picture in report.pictures] != []
     assert request["messages"][0]["content"] == prompts.render("manual")
-    assert [tool["function"] for tool in request["tools"]] == specifications()
+    assert [tool["function"] for tool in request["tools"]] == TWIN_AUTHOR.specifications()
 
 
 @BOTH_APIS
@@ -80,7 +80,7 @@ def test_spending_is_counted_by_wall_and_level_and_a_cap_stops_the_run_resumably
         assert (spent.input, spent.cached, spent.output, spent.reasoning) == (2000, 800, 200, 120)
         assert spent.dollars == pytest.approx((1200 * 2 + 800 * 0.1 + 200 * 10) / 1e6)
         assert [(row.wall, row.level) for row in stopped.spent_by_wall] == [("GoalWall", 0), ("DynamicsWall", 0)]
-        assert evals.resume(tmp_path, max_cost=1).status == "won"
+        assert twin.resume(tmp_path, max_cost=1).status == "won"
 
 
 def test_an_unpriced_model_has_a_token_cap(tmp_path):
@@ -106,33 +106,45 @@ def test_a_model_that_calls_no_tool_blocks_the_run(tmp_path):
     assert (result.status, result.actions, len(server.requests)) == ("blocked", 0, 4)
 
 
-def test_a_stuck_model_gets_a_fresh_context_and_more_effort_and_is_then_stopped(tmp_path):
+def test_a_stuck_model_gets_a_brief_and_more_effort_and_is_then_stopped(tmp_path):
     script = [Call("play", {"probe": [4]}), Call("notes", {"text": "walls block"}), Call("look", {"views": ["log"]})]
     with ModelServer(script) as server:
         result = play(server, tmp_path)
     assert (result.status, result.actions, len(server.requests)) == ("blocked", 1, 31)
     before, stuck = server.requests[10:12]
     assert (before["reasoning"]["effort"], stuck["reasoning"]["effort"]) == ("high", "xhigh")
-    assert len(stuck["input"]) == 2
+    assert stuck["input"][: len(before["input"])] == before["input"]
     assert "# Stuck" in json.dumps(stuck) and "walls block" in json.dumps(stuck)
 
 
-def test_a_large_context_is_rebuilt_from_the_twin_and_notes(maze_source, tmp_path):
-    script = [[Call("notes", {"text": "blue moves"}), Call("edit", {"source": maze_source})], Call("play", {})]
-    with ModelServer(script, input_tokens=briefs.REBUILD_AT_BRIEF) as server:
+def test_a_full_context_loses_its_older_half_and_keeps_reasoning_and_every_unread_result(maze_source, tmp_path):
+    sums = [Call("python", {"code": f"print(1000 + {number}, 'x' * 3000)"}) for number in range(12)]
+    script = [[Call("notes", {"text": "blue moves"}), Call("edit", {"source": maze_source, "hold": True})], *sums]
+
+    def step(_request):
+        server.tokens = 130_000 if len(server.requests) == 9 else 1000, 0, 100, 60
+        return [*script, Call("play", {"onward": True})][len(server.requests) - 1]
+
+    with ModelServer(step) as server:
         assert play(server, tmp_path).status == "won"
-    _, brief = server.requests[1]["input"]
-    assert "blue moves" in brief["content"][0]["text"] and maze_source.strip() in brief["content"][0]["text"]
+    for number, request in enumerate(server.requests[2:]):
+        assert f"{1000 + number} xxx" in json.dumps(request["input"][-2:])
+    trimmed = json.dumps(server.requests[9]["input"])
+    assert "1000 xxx" not in trimmed and "sealed-8" in trimmed and "blue moves" in trimmed and "def parse" in trimmed
+    extends = [
+        later["input"][: len(earlier["input"])] == earlier["input"] for earlier, later in pairwise(server.requests)
+    ]
+    assert extends.count(False) == 1
 
 
-def test_context_overflow_rebuilds_once_and_then_stops(maze_source, tmp_path):
+def test_context_overflow_trims_and_stops_when_nothing_can_go(maze_source, tmp_path):
     overflow = Fail(400, "too long", code="context_length_exceeded")
     with ModelServer([LOOK, overflow, *winning_script(maze_source)]) as server:
         assert play(server, tmp_path / "once").status == "won"
-    assert len(server.requests[2]["input"]) == 2 < len(server.requests[1]["input"])
+    assert "First sight" in json.dumps(server.requests[1]) and "First sight" not in json.dumps(server.requests[2])
     with ModelServer([overflow]) as server:
         result = play(server, tmp_path / "always")
-    assert (result.status, len(server.requests)) == ("blocked", 2)
+    assert (result.status, len(server.requests)) == ("blocked", 1)
 
 
 def test_rate_limits_and_hangs_are_retried(maze_source, tmp_path):
@@ -154,10 +166,10 @@ def test_without_vision_no_picture_is_sent(maze_source, tmp_path):
     with ModelServer(winning_script(maze_source)) as server:
         assert play(server, tmp_path, vision=False).status == "won"
     assert "data:image" not in json.dumps(server.requests)
-    assert not any(body.get("pictures") for _, body in runs.read(tmp_path).conversation)
+    assert not any(getattr(message, "pictures", ()) for message in runs.read(tmp_path).conversation.messages)
 
 
 def test_a_provider_that_is_not_installed_names_its_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(__import__("sys").modules, "langchain_anthropic", None)
-    result = evals.play(model="anthropic:claude-sonnet-4-5", out=tmp_path)
+    result = twin.play(model="anthropic:claude-sonnet-4-5", out=tmp_path)
     assert result.status == "error" and "`anthropic` extra" in result.reason

@@ -5,26 +5,27 @@ from pathlib import Path
 
 import pytest
 
+import twin
 from tests.conftest import TWINS
-from twin import evals
+from tests.external import current_brief, use_tool
 from twin.authors.looking import VIEWS
 from twin.changes import Fit
 from twin.errors import BadInputError
-from twin.evals.tool_calls import current_brief, use_tool
 from twin.fitting import OUT_OF_TIME
 from twin.graph import runs
+from twin.journal.result import result_of
 
 NO_GOAL = "\ndel goal_reached\n"
 
 
 @pytest.fixture
 def run(tmp_path):
-    evals.play(author="external", out=tmp_path / "run")
+    twin.play(author="external", out=tmp_path / "run")
     return tmp_path / "run"
 
 
 def call(run, name, **args):
-    return use_tool(run, name, args)[0].text
+    return use_tool(run, name, args).text
 
 
 def actions(run):
@@ -51,7 +52,7 @@ def test_hold_shows_the_plan_without_playing_it(run, maze_source):
 
 def test_new_patterns_call_for_a_brief_unless_the_author_waives_it(run, maze_source, tmp_path):
     assert "first frame that no earlier level showed" in call(run, "edit", source=maze_source)
-    evals.play(author="external", out=tmp_path / "onward")
+    twin.play(author="external", out=tmp_path / "onward")
     assert "The run has ended (won)" in call(tmp_path / "onward", "edit", source=maze_source, onward=True)
 
 
@@ -84,7 +85,7 @@ def test_a_patch_with_no_old_text_appends(run):
 
 
 def test_fitted_holes_are_reported_and_outlive_an_edit(tmp_path):
-    evals.play("ferry", author="external", out=tmp_path)
+    twin.play("ferry", author="external", out=tmp_path)
     text = call(tmp_path, "edit", source=(TWINS / "ferry.py").read_text(), probe=[1, 2, 1, 2], hold=True)
     [fitted] = re.findall(r"fuel\[0\]=\d+", text)
     versions = len(runs.read(tmp_path).versions)
@@ -109,7 +110,6 @@ def test_learned_facts_are_kept_when_an_edit_has_no_time_to_learn_them_again(run
         ("edit", {"source": "x", "undo": True}, "exactly one"),
         ("play", {"probe": [[6, 64, 0]]}, "is not a click"),
         ("play", {"probe": [7]}, "cannot be sent"),
-        ("play", {"probe": [1], "until": "True"}, "not both"),
         ("look", {"views": ["x-ray"]}, "no view"),
         ("look", {"views": ["rows"], "at": 9}, "entries 0 to 0"),
         ("look", {"views": ["rows"], "region": [9, 9, 0, 0]}, "a region is"),
@@ -150,7 +150,7 @@ def test_every_view_shows_what_it_names(run, maze_source):
     assert {*expected, "picture"} == VIEWS.keys()
     for view, words in expected.items():
         assert words in call(run, "look", views=[view]), view
-    assert len(use_tool(run, "look", {"views": ["picture"], "region": [0, 0, 9, 9]})[0].pictures) == 1
+    assert len(use_tool(run, "look", {"views": ["picture"], "region": [0, 0, 9, 9]}).pictures) == 1
     assert "#5 has 2 frames" in call(run, "look", views=["animation"], at=5)
 
 
@@ -165,11 +165,12 @@ def test_scratch_python_sees_the_log_and_the_twin_and_its_output_is_bounded(run,
 
 def test_notes_are_kept(run):
     call(run, "notes", text="walls are grey")
-    assert runs.read(run).notes == "walls are grey"
+    assert runs.read(run).conversation.notes == "walls are grey"
 
 
 def test_with_no_goal_the_harness_finds_one_without_the_author(run, maze_source):
-    _, result = use_tool(run, "edit", {"source": maze_source + NO_GOAL, "onward": True})
+    call(run, "edit", source=maze_source + NO_GOAL, onward=True)
+    result = result_of(runs.read(run))
     assert (result.status, result.author_turns) == ("won", 1)
 
 
@@ -179,13 +180,7 @@ def test_a_refuted_goal_is_not_planned_for_again(run, maze_source):
     assert len(actions(run)) == 1
 
 
-def test_a_twin_that_only_grows_and_keeps_missing_is_asked_to_simplify(run, maze_source, monkeypatch):
-    monkeypatch.setattr("twin.authors.briefs.LARGE_TWIN", 100)
-    texts = [call(run, "edit", source=maze_source + "#" * size, probe=[1], hold=True) for size in range(1, 7)]
-    assert ["It may be memorising" in text for text in texts] == [False] * 5 + [True]
-
-
 def test_no_brief_names_the_game_or_its_folder(run):
-    text = current_brief(run)[0].text.lower()
+    text = current_brief(run).text.lower()
     assert "maze" not in text
     assert str(Path(run).parent).lower() not in text

@@ -4,12 +4,11 @@ import json
 
 import pytest
 
+import twin
 from tests.conftest import TWINS
 from tests.model_server import Call, Fail, ModelServer, Say
-from twin import evals
 from twin.errors import BadInputError
 from twin.evals.audit import audit
-from twin.evals.baselines import models
 from twin.evals.metrics import measure
 from twin.games.local import LocalGame
 from twin.graph import graph, runs
@@ -21,7 +20,7 @@ BOTH_APIS = pytest.mark.parametrize("api", ["responses", "chat"])
 
 def play(player, script, out, **settings):
     with ModelServer(script) as server:
-        result = evals.play("maze", player=player, base_url=server.url, out=out, **{"api": "chat", **settings})
+        result = twin.play("maze", player=player, base_url=server.url, out=out, **{"api": "chat", **settings})
     return result, server.requests
 
 
@@ -41,8 +40,8 @@ def results_in(request):
 def test_direct_play_takes_one_action_a_turn_and_is_scored_and_billed_as_twin_is(api, tmp_path):
     script = [Call("act", {"action": action}) for action in FIRST_LEVEL]
     result, requests = play("direct", script, tmp_path / "direct", api=api, max_actions=5)
-    twin = evals.play("maze", twin=TWINS / "maze.py", max_actions=5, out=tmp_path / "twin")
-    assert (result.status, result.levels_completed, result.score) == ("budget", 1, twin.score)
+    with_twin = twin.play("maze", twin=TWINS / "maze.py", max_actions=5, out=tmp_path / "twin")
+    assert (result.status, result.levels_completed, result.score) == ("budget", 1, with_twin.score)
     assert (result.player, result.author, result.model, result.predicted_exactly) == ("direct", "", "gpt-6.1-sol", None)
     assert (len(requests), result.spent.input, result.spent.output) == (5, 5000, 500)
     assert tool_names(requests[0]) == ["act", "notes"]
@@ -110,14 +109,13 @@ def test_budgets_and_failures_are_twins(script, settings, status, reason, tmp_pa
     assert len(requests) <= 4
 
 
-def test_a_rebuilt_context_has_the_notes_and_saved_code_even_after_a_resume(tmp_path, monkeypatch):
+def test_a_trimmed_context_has_the_notes_and_saved_code_even_after_a_resume(tmp_path):
     first = [Call("save", {"source": "KEPT = 1"}), Call("save", {"source": 7}), Call("notes", {"text": "4 is right"})]
-    with ModelServer([[*first, Call("act", {"actions": [4]})], Call("act", {"actions": [4]})]) as server:
-        evals.play("maze", player="coding", base_url=server.url, api="chat", out=tmp_path, max_actions=1)
-        monkeypatch.setattr(models, "REBUILD_MID_WALL", 500)
-        evals.resume(tmp_path, max_actions=2)
-    [_, brief] = server.requests[1]["messages"]
-    assert all(part in json.dumps(brief) for part in ("KEPT = 1", "4 is right", "#1 action 4"))
+    with ModelServer([[*first, Call("act", {"actions": [4]})], Call("act", {"actions": [4]})], 200_000) as server:
+        twin.play("maze", player="coding", base_url=server.url, api="chat", out=tmp_path, max_actions=1)
+        twin.resume(tmp_path, max_actions=2)
+    recap = server.requests[1]["messages"][1]["content"]
+    assert "KEPT = 1" in recap and "4 is right" in recap
 
 
 def test_a_crash_in_a_batch_repeats_no_action_and_no_request(tmp_path, monkeypatch):
@@ -131,30 +129,30 @@ def test_a_crash_in_a_batch_repeats_no_action_and_no_request(tmp_path, monkeypat
     with ModelServer([Call("act", {"actions": FIRST_LEVEL})]) as server:
         with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
             patched.setattr(LocalGame, "act", crash_on_the_third)
-            evals.play("maze", player="coding", base_url=server.url, out=tmp_path, max_actions=5)
-        result = evals.resume(tmp_path)
+            twin.play("maze", player="coding", base_url=server.url, out=tmp_path, max_actions=5)
+        result = twin.resume(tmp_path)
     assert (actions_of(result), len(server.requests)) == (FIRST_LEVEL, 1)
 
 
 def test_the_random_player_follows_its_seed_across_a_resume(tmp_path):
-    whole = evals.play("lamps", player="random", out=tmp_path / "whole", max_actions=20)
-    evals.play("lamps", player="random", out=tmp_path / "halves", max_actions=9)
-    halves = evals.resume(tmp_path / "halves", max_actions=20)
-    other = evals.play("lamps", player="random", out=tmp_path / "other", max_actions=20, seed=1)
+    whole = twin.play("lamps", player="random", out=tmp_path / "whole", max_actions=20)
+    twin.play("lamps", player="random", out=tmp_path / "halves", max_actions=9)
+    halves = twin.resume(tmp_path / "halves", max_actions=20)
+    other = twin.play("lamps", player="random", out=tmp_path / "other", max_actions=20, seed=1)
     clicks = [[entry.action for entry in runs.read(result.run).log] for result in (whole, halves, other)]
     assert clicks[0] == clicks[1] != clicks[2]
     assert (whole.model, whole.spent.input, len(set(clicks[0]))) == (None, 0, 21)
 
 
 def test_a_sweep_plays_a_baseline_under_the_level_limit(tmp_path):
-    sweep = evals.sweep(["maze"], player="random", max_level_actions=4, out=tmp_path, progress="nothing")
+    sweep = twin.sweep(["maze"], player="random", max_level_actions=4, out=tmp_path, progress="nothing")
     assert [(game.player, game.actions, game.status) for game in sweep.games] == [("random", 4, "budget")]
 
 
 def test_a_baseline_and_twin_are_never_mixed(tmp_path):
     with pytest.raises(BadInputError, match="a baseline has no twin"):
-        evals.play(player="random", twin=TWINS / "maze.py", out=tmp_path)
-    evals.play(player="random", max_actions=1, out=tmp_path)
-    assert evals.resume(tmp_path, player="twin", max_actions=2).player == "random"
+        twin.play(player="random", twin=TWINS / "maze.py", out=tmp_path)
+    twin.play(player="random", max_actions=1, out=tmp_path)
+    assert twin.resume(tmp_path, player="twin", max_actions=2).player == "random"
     with pytest.raises(BadInputError, match="outside the graph"):
         graph.invoke({"run_id": tmp_path.name}, context=Context(out=tmp_path))

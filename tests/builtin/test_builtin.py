@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import twin
 from tests.builtin.toys import Noise, Ring, Walk, play
-from twin import evals
 from twin.authors.builtin import level
 from twin.authors.builtin.learners.toggles import _solution
 from twin.authors.builtin.rules.families import FAMILIES
@@ -37,7 +37,7 @@ def memorised(twin):
 
 @pytest.mark.parametrize(("game", "most"), [("maze", 80), ("ferry", 50), ("lamps", 40)])
 def test_wins_the_practice_games_behind_the_gate(game, most, tmp_path):
-    result = evals.play(game, out=tmp_path, author="builtin", sandbox="local")
+    result = twin.play(game, out=tmp_path, author="builtin", sandbox="local")
     assert result.status == "won"
     assert result.actions <= most
     assert result.predicted_exactly > 0.5

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
+import twin
 from tests.conftest import TWINS
-from twin import evals
 from twin.cli.playing import export
 
 
@@ -12,9 +12,9 @@ def ferry(tmp_path, capsys):
     """A folder with a twin of a practice game and a recording of its win."""
     folder = tmp_path / "cases" / "ferry"
     folder.mkdir(parents=True)
-    evals.play("ferry", twin=TWINS / "ferry.py", out=tmp_path / "won")
-    for name in ("twin.py", "twin.facts.json"):
-        shutil.copy(tmp_path / "won" / name, folder)
+    twin.play("ferry", twin=TWINS / "ferry.py", out=tmp_path / "won")
+    for saved, name in (("latest.twin", "twin.py"), ("latest.facts.json", "twin.facts.json")):
+        shutil.copy(tmp_path / "won" / saved, folder / name)
     export(tmp_path / "won")
     (folder / "play.jsonl").write_text(capsys.readouterr().out)
     return folder

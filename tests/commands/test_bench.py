@@ -6,7 +6,7 @@ import shutil
 from tests.conftest import TWINS
 
 
-def test_every_benchmark_runs_on_a_folder_of_twins(twin, ferry, monkeypatch):
+def test_every_benchmark_runs_on_a_folder_of_twins(command, ferry, monkeypatch):
     monkeypatch.setattr("twin.evals.benchmarks.speed.REPLAY_LENGTHS", (50,))
     monkeypatch.setattr("twin.evals.benchmarks.speed.REPEATS", 1)
     monkeypatch.setattr("twin.evals.benchmarks.overhead.MARKS", (10, 40))
@@ -14,7 +14,7 @@ def test_every_benchmark_runs_on_a_folder_of_twins(twin, ferry, monkeypatch):
     monkeypatch.setattr("twin.evals.benchmarks.discovery.BASELINE_MULTIPLE", 1)
     shutil.copy(TWINS / "ferry.py", ferry / "on_facts.py")
 
-    tables = json.loads(twin("bench", ferry.parent, "--json").stdout)
+    tables = json.loads(command("bench", ferry.parent, "--json").stdout)
 
     for column in ("actions", "unaided actions", "plain actions"):
         assert [row[column] for row in tables["search"]["rows"]] == [3, 6, 13]
@@ -26,6 +26,6 @@ def test_every_benchmark_runs_on_a_folder_of_twins(twin, ferry, monkeypatch):
         assert [row[column] for row in tables["goals"]["rows"]] == [3, 6, 13]
 
 
-def test_a_twin_that_misses_its_recording_is_not_timed(twin, ferry):
+def test_a_twin_that_misses_its_recording_is_not_timed(command, ferry):
     (ferry / "twin.py").write_text("def step(grid, action): return grid")
-    assert "does not replay its recording" in twin("bench", ferry.parent, "--only", "replay").stderr
+    assert "does not replay its recording" in command("bench", ferry.parent, "--only", "replay").stderr

@@ -4,9 +4,9 @@ Action 1 is a probe that the starting twin mispredicts. Action 2 reaches a false
 shortest way through all three levels: 5, 12 and 27 actions.
 """
 
+import twin
 from tests.conftest import TWINS
 from tests.model_server import Call, ModelServer
-from twin import evals
 
 MAZE = (TWINS / "maze.py").read_text()
 MARKUP = "</script></pre><img src=x onerror=\"document.title='ran'\"><b>{{ 7 * 7 }}</b>"
@@ -23,6 +23,6 @@ def play_scripted(out):
         Call("play", {}),
     ]
     with ModelServer(script) as server:
-        result = evals.play("maze", author="model", base_url=server.url, out=out)
+        result = twin.play("maze", author="model", base_url=server.url, out=out)
     assert result.actions_per_level == [5, 12, 27]
     return result

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+import twin
 from tests.conftest import TWINS
 from tests.metrics.scripted import FALSE_GOAL, MAZE, TRUE_GOAL, play_scripted
 from tests.model_server import Call, ModelServer
-from twin import evals
 from twin.cli.main import app
 from twin.errors import BadInputError
 from twin.evals.metrics import measure, measure_sweep
@@ -57,7 +57,7 @@ def test_hypotheses_have_their_predicate_their_actions_and_their_fate(scripted):
 
 def play_script(out, script, actions):
     with ModelServer(script) as server:
-        evals.play("maze", author="model", base_url=server.url, out=out, max_actions=actions)
+        twin.play("maze", author="model", base_url=server.url, out=out, max_actions=actions)
     return measure(out, untaken=0)
 
 
@@ -83,7 +83,7 @@ def test_untaken_pairs_are_all_the_others_once_each(scripted):
     story = Story.read(scripted.run)
     pairs = [(story.log[at].digest, action) for at, action in untaken_pairs(story)]
     assert len(pairs) == len(set(pairs)) == 44 * 3
-    assert not story.pairs.intersection(pairs)
+    assert not story.foresight.seen.intersection(pairs)
 
 
 def test_untaken_actions_expose_a_rule_that_play_never_tested(tmp_path):
@@ -91,10 +91,10 @@ def test_untaken_actions_expose_a_rule_that_play_never_tested(tmp_path):
     lazy = tmp_path / "lazy.py"
     lazy.write_text(MAZE.replace("state.left - 1", "state.left - (not blocked)"))
     shares = {}
-    for name, twin in (("true", TWINS / "maze.py"), ("lazy", lazy)):
-        result = evals.play("maze", twin=twin, out=tmp_path / name, max_actions=5)
+    for name, path in (("true", TWINS / "maze.py"), ("lazy", lazy)):
+        result = twin.play("maze", twin=path, out=tmp_path / name, max_actions=5)
         shares[name] = counts(measure(result.run).figures)
-        assert evals.resume(result.run).head == result.head
+        assert twin.resume(result.run).head == result.head
     assert shares["true"]["predicted"] == shares["lazy"]["predicted"] == (5, 5)
     assert (shares["true"]["predicted_untaken"], shares["true"]["error_cells"]) == ((15, 15), (0, 0))
     assert 0 < shares["lazy"]["predicted_untaken"][0] < 15
@@ -107,16 +107,16 @@ def test_the_fewest_cells_that_hold_nine_tenths_of_the_error(errors, cells):
 
 
 def test_saved_figures_are_kept_only_while_the_log_is_the_same(tmp_path):
-    evals.play("maze", twin=TWINS / "maze.py", out=tmp_path, max_actions=2)
+    twin.play("maze", twin=TWINS / "maze.py", out=tmp_path, max_actions=2)
     assert measure(tmp_path, untaken=4).figures.predicted_untaken.of == 4
     assert measure(tmp_path, untaken=0).figures.predicted_untaken.of == 4
-    evals.resume(tmp_path, max_actions=3)
+    twin.resume(tmp_path, max_actions=3)
     assert measure(tmp_path, untaken=0).figures.predicted_untaken.of == 0
 
 
 def test_a_game_that_has_moved_costs_only_the_figures_that_need_it(tmp_path):
     games = shutil.copytree(PRACTICE / "maze", tmp_path / "games")
-    evals.play("maze", games_dir=games, twin=TWINS / "maze.py", out=tmp_path / "run", max_actions=2)
+    twin.play("maze", games_dir=games, twin=TWINS / "maze.py", out=tmp_path / "run", max_actions=2)
     moved = games.rename(tmp_path / "moved")
     measured = measure(tmp_path / "run")
     assert "does not exist" in measured.untaken_note
@@ -127,9 +127,7 @@ def test_a_game_that_has_moved_costs_only_the_figures_that_need_it(tmp_path):
 
 
 def test_a_sweep_pools_counts_and_can_keep_its_games_to_itself(tmp_path):
-    evals.sweep(
-        ["maze"], twin=TWINS / "maze.py", seeds=2, jobs=1, max_actions=6, out=tmp_path / "a", progress="nothing"
-    )
+    twin.sweep(["maze"], twin=TWINS / "maze.py", seeds=2, jobs=1, max_actions=6, out=tmp_path / "a", progress="nothing")
     moved = (tmp_path / "a").rename(tmp_path / "b")
     figures = counts(measure_sweep(moved, lambda run: measure(run, untaken=0)).figures)
     assert (figures["predicted"], figures["against_humans"]) == ((12, 12), (10, 26))

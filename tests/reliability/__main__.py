@@ -18,5 +18,9 @@ pytest_configure()
 for online in (False, True):
     with tempfile.TemporaryDirectory() as scratch, Trials(Path(scratch), online) as trials:
         trials.kill(given.kills // 2, signal.Signals[given.signal], given.seed + online)
-        whole = {"actions": len(trials.whole.log) - 1, "replies": trials.whole.turns, "lines": trials.lines}
+        whole = {
+            "actions": len(trials.whole.log) - 1,
+            "replies": trials.whole.conversation.turns,
+            "lines": trials.lines,
+        }
         print(json.dumps({"online": online, **whole, **trials.tally, "places": trials.places}), flush=True)

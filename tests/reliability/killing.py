@@ -11,19 +11,20 @@ from collections import Counter
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import twin
 from tests.arc_server import arc_server
 from tests.conftest import TWINS
 from tests.model_server import Call, ModelServer
 from tests.sandbox.harness import eventually, has_ended
-from twin import evals
 from twin.errors import BadInputError
 from twin.evals.audit import audit
-from twin.frames import Action
 from twin.games import online
 from twin.graph import runs
+from twin.journal.storage import Journal
 
-ROOT = Path(__file__).parents[2]
-LOOP = ["graph/nodes/", "graph/run.py", "graph/runs.py", "graph/interrupts.py", "authors/model.py", "authors/tools.py"]
+ROOT = Path(twin.__file__).parent
+LOOP = ["graph/nodes/", "graph/run.py", "graph/runs.py", "graph/interrupts.py", "graph/sending.py"]
+LOOP += ["authors/tool_loop.py", "authors/tools.py", "authors/role.py"]
 LOOP += ["journal/storage.py", "games/local.py", "games/online.py", "games/service.py", "sandbox/link.py"]
 SOURCE = (TWINS / "maze.py").read_text() + "# edits: |\n"
 
@@ -56,13 +57,13 @@ def live(folder, settings, environment, prepare, report):
     online.SETTLE_SECONDS = 0.02
     prepare(report)
     with suppress(KeyboardInterrupt):
-        report.send(evals.resume(folder) if has_begun(folder) else evals.play("maze", out=folder, **settings))
+        report.send(twin.resume(folder) if has_begun(folder) else twin.play("maze", out=folder, **settings))
     report.send(lines_run)
 
 
 def has_begun(folder):
     with suppress(BadInputError):
-        return runs.journal_of(folder, None)
+        return Journal.of_run(folder, None)
 
 
 lines_run = Counter()
@@ -156,27 +157,31 @@ class Trials(ExitStack):
         history = runs.read(self.folder)
         taken = actions_of(history)
         assert taken == actions_of(self.whole)[: len(taken)]
-        self.tally["kills with an action claimed and unanswered"] += bool(history.claim)
+        self.tally["kills with an action claimed and unanswered"] += bool(history.playthrough.claim)
         if self.arc:
-            in_doubt = [Action.of(history.claim["action"])] if history.claim else []
+            in_doubt = [history.playthrough.claim.action] if history.playthrough.claim else []
             assert self.arc.actions() in (taken, taken + in_doubt)
             assert number == signal.SIGKILL or self.arc.actions() == taken
-        unstored = len(self.model.requests) - history.turns
+        unstored = len(self.model.requests) - history.conversation.turns
         assert unstored in (0, 1)
         self.tally["kills between a model's reply and its entry"] += unstored
-        del self.model.requests[history.turns :]
+        del self.model.requests[history.conversation.turns :]
 
     def check_ended(self, result):
         history, whole = runs.read(self.folder), self.whole
         taken = actions_of(history)
-        assert len(self.model.requests) == history.turns
+        assert len(self.model.requests) == history.conversation.turns
         assert audit(self.folder).findings == []
         if result.status == "won":
-            assert (taken, history.twin, history.turns) == (actions_of(whole), whole.twin, whole.turns)
+            assert (taken, history.twin, history.conversation.turns) == (
+                actions_of(whole),
+                whole.twin,
+                whole.conversation.turns,
+            )
             assert not self.arc or self.arc.actions() == taken
             self.tally["runs won with the same actions"] += 1
         else:
-            lost = Action.of(history.claim["action"])
+            lost = history.playthrough.claim.action
             assert result.reason.startswith(f"action {len(history.log)} ({lost}) was applied, but its frame is lost")
             assert self.arc.actions() == [*taken, lost]
             self.tally["runs stopped, naming an action whose reply was lost"] += 1

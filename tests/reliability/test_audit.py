@@ -8,8 +8,8 @@ from contextlib import closing
 import pytest
 from typer.testing import CliRunner
 
+import twin
 from tests.conftest import TWINS
-from twin import evals
 from twin.cli.main import app
 from twin.evals.audit import audit
 from twin.frames import digest, pack, unpack
@@ -20,7 +20,7 @@ from twin.version import IDENTITY
 @pytest.fixture(scope="module")
 def honest(tmp_path_factory):
     folder = tmp_path_factory.mktemp("honest")
-    assert evals.play("maze", out=folder, twin=TWINS / "maze.py").status == "won"
+    assert twin.play("maze", out=folder, twin=TWINS / "maze.py").status == "won"
     return folder
 
 
@@ -46,7 +46,7 @@ def forge(folder, change, mend):
             previous, head = hash, hash if "transition" in body else head
             database.execute("insert into twin_journal values ('', ?, ?, ?, ?)", (seq, kind, text, hash))
     if mend:
-        for copy in [folder / "result.json", *folder.rglob("*.py")]:
+        for copy in [folder / "result.json", *folder.rglob("*.twin")]:
             copy.unlink()
 
 
@@ -103,7 +103,7 @@ def test_an_honest_run_is_clean_and_stays_so_when_rewritten_unchanged(run):
             True,
             "action 8 was not claimed before it was taken",
         ),
-        (lambda entries: nth(entries, "answer", 8).pop("transition"), True, "entry 17 is malformed: KeyError"),
+        (lambda entries: nth(entries, "answer", 8).pop("transition"), True, "entry 17 is malformed: TypeError"),
         (lambda entries: [entries.pop() for _ in range(9)], False, "result.json ends on a log of 44 actions that"),
     ],
 )
@@ -115,8 +115,8 @@ def test_a_forged_journal_is_caught(run, change, mend, finding):
 @pytest.mark.parametrize(
     ("name", "old", "new", "finding"),
     [
-        ("twin.py", "TILE = 6", "TILE = 7", "twin.py is not the journal's twin"),
-        ("twins/v0000.py", "TILE = 6", "TILE = 7", "'twins/v0000.py' is not the journal's twin"),
+        ("latest.twin", "TILE = 6", "TILE = 7", "latest.twin is not the journal's twin"),
+        ("twins/v0000.twin", "TILE = 6", "TILE = 7", "'twins/v0000.twin' is not the journal's twin"),
         ("result.json", '"actions": 44', '"actions": 40', "result.json: actions is 40, not 44"),
     ],
 )
@@ -131,7 +131,7 @@ def test_the_command_exits_1_on_a_finding_and_resume_refuses_the_run(run):
     outcome = CliRunner().invoke(app, ["audit", str(run), "--json"])
     assert (outcome.exit_code, json.loads(outcome.stdout)["clean"]) == (1, False)
     with pytest.raises(ValueError, match="was altered at entry 17"):
-        evals.resume(run)
+        twin.resume(run)
 
 
 def test_a_damaged_file_is_a_finding(run):

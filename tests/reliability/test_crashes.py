@@ -8,12 +8,14 @@ from functools import partial
 
 import pytest
 
+import twin
 from tests.arc_server import KEY
 from tests.model_server import Hang
 from tests.reliability.killing import KillAt, actions_of, descendants, next_step
 from tests.sandbox.harness import eventually, has_ended, linux_only
-from twin import evals
+from twin.frames import Action
 from twin.graph import runs
+from twin.journal.entries import Claim, ToolResult
 from twin.journal.history import History
 from twin.journal.spare import FILENAME as SPARE
 from twin.journal.storage import Journal, RunBusyError
@@ -77,17 +79,17 @@ def test_ctrl_c_does_not_wait_for_a_model_that_is_thinking(trials, monkeypatch):
 
     monkeypatch.setattr(trials.model, "script", interrupt)
     trials.life(UNDISTURBED)
-    assert (len(trials.model.requests), runs.read(trials.folder).turns) == (1, 0)
+    assert (len(trials.model.requests), runs.read(trials.folder).conversation.turns) == (1, 0)
     assert workers and eventually(lambda: all(map(has_ended, workers)))
 
 
 def die_before_result(number, _report):
     record, results = History.record, iter(range(1, 100))
 
-    def recording(history, kind, **body):
-        if kind == "result" and next(results) == number:
+    def recording(history, entry):
+        if isinstance(entry, ToolResult) and next(results) == number:
             os.kill(os.getpid(), signal.SIGKILL)
-        record(history, kind, **body)
+        record(history, entry)
 
     History.record = recording
 
@@ -127,7 +129,7 @@ def test_a_second_process_is_refused_while_the_first_plays(trials):
 
     def join_in():
         with pytest.raises(RunBusyError) as refusal:
-            evals.resume(trials.folder)
+            twin.resume(trials.folder)
         refusals.append(str(refusal.value))
 
     trials.arc.fail(join_in, skip=2)
@@ -151,19 +153,19 @@ def test_a_node_dispatched_twice_at_once_is_refused(tmp_path):
             second.start()
             second.join()
 
-    assert evals.play(out=tmp_path, author="builtin", max_actions=3, on_progress=from_within_a_node).actions == 3
+    assert twin.play(out=tmp_path, author="builtin", max_actions=3, on_progress=from_within_a_node).actions == 3
     assert len(refusals) == 1
 
 
 def test_only_one_writer_can_claim_an_action_even_with_no_lock(tmp_path):
-    evals.play(out=tmp_path, author="builtin", max_actions=0)
+    twin.play(out=tmp_path, author="builtin", max_actions=0)
     first, second = History(Journal(tmp_path)), History(Journal(tmp_path))
     first.sync()
     second.sync()
-    first.record("claim", n=1, action=[1], purpose="probe")
+    first.record(Claim(1, Action(1), "probe", ""))
     with pytest.raises(RunBusyError, match="written to by another process"):
-        second.record("claim", n=1, action=[2], purpose="probe")
-    assert (runs.read(tmp_path).claim["action"], second.claim) == ([1], None)
+        second.record(Claim(1, Action(2), "probe", ""))
+    assert (runs.read(tmp_path).playthrough.claim.action.id, second.playthrough.claim) == (1, None)
 
 
 def test_no_key_is_in_the_folder_of_an_online_run(online_trials):

@@ -6,15 +6,16 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+import twin
 from tests.model_server import Call, ModelServer
 from tests.reliability.test_audit import forge
-from twin import evals
 from twin.cli.main import app
 from twin.evals.audit import audit
+from twin.frames import Action
 from twin.games.recordings import read_recording
 from twin.graph import runs
-from twin.graph.result import Result, result_of
-from twin.journal.history import NewerFormatError
+from twin.journal.entries import FORMAT, Aim, NewerFormatError
+from twin.journal.result import Result, result_of
 
 
 @pytest.fixture
@@ -27,9 +28,9 @@ def run(tmp_path):
 
 def test_it_opens_as_its_result_says(run):
     history, stored = runs.read(run), Result.model_validate_json((run / "result.json").read_bytes())
-    names = stored.model_fields_set - {"run"}
+    names = stored.model_fields_set - {"run", "format"}
     assert result_of(history).model_dump(include=names) == stored.model_dump(include=names)
-    assert (history.notes, len(history.twin.facts)) == ("4 sails right.", 2)
+    assert (history.conversation.notes, len(history.twin.facts)) == ("4 sails right.", 2)
 
 
 def test_it_passes_its_audit(run):
@@ -48,16 +49,17 @@ def test_it_exports_a_recording_that_its_twin_replays(run, tmp_path):
 
 def test_it_resumes_to_a_win_and_its_conversation_goes_on(run):
     history = runs.read(run)  # its twin would win alone, so a held probe is added to call on the model
-    history.record("aim", purpose="probe", why="", actions=[[1]], until=None, hold=True, outlasts_surprise=True)
+    history.record(Aim("probe", "", [Action(1)], hold=True, outlasts_surprise=True))
     history.journal.close()
     with ModelServer([Call("play", {})]) as model:
-        assert evals.resume(run, base_url=model.url, max_actions=100).status == "won"
+        assert twin.resume(run, base_url=model.url, max_actions=100).status == "won"
     assert "sealed-2" in str(model.requests[0])
     assert runs.read(run).log[:7] == history.log and audit(run).findings == []
+    assert not (run / "twin.py").exists() and (run / "latest.twin").exists()
 
 
 def test_a_run_from_a_later_release_is_refused_by_name(run):
-    forge(run, lambda entries: entries[0].update(format=2), mend=True)
-    for use in (runs.read, audit, evals.resume):
-        with pytest.raises(NewerFormatError, match="format 2, from a newer Twin"):
+    forge(run, lambda entries: entries[0].update(format=FORMAT + 1), mend=True)
+    for use in (runs.read, audit, twin.resume):
+        with pytest.raises(NewerFormatError, match=f"format {FORMAT + 1}, from a newer Twin"):
             use(run)

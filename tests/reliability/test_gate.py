@@ -16,6 +16,7 @@ from twin.games.local import LocalGame
 from twin.graph import runs
 from twin.graph.builder import build
 from twin.graph.context import Context
+from twin.graph.keeper import Keeper
 from twin.version import IDENTITY
 
 GOOD = (TWINS / "maze.py").read_text()
@@ -56,7 +57,8 @@ class Meddler:
 
     def __init__(self, seed, folder):
         self.random, self.folder, self.seen = random.Random(seed), folder, Counter()
-        self.graph, self.thread = build(Context, InMemorySaver()), {"configurable": {"thread_id": "1"}}
+        self.keeper = Keeper()
+        self.graph, self.thread = build(Context, InMemorySaver(), self.keeper), {"configurable": {"thread_id": "1"}}
         self.context = Context(author="external", runs_dir=folder, twin=TWINS / "maze.py", search_seconds=5)
         self.old_verdicts, self.unchecked_actions, self.unchecked_routes = [None], [], []
 
@@ -70,8 +72,8 @@ class Meddler:
 
     def watch(self, action, log):
         """Called as an action reaches the game. Its claim must be on disk by then."""
-        [history] = [history for history in map(runs.read, self.folder.iterdir()) if history.claim]
-        assert (history.claim["n"], history.claim["action"]) == (len(log), action.as_list())
+        [history] = [history for history in map(runs.read, self.folder.iterdir()) if history.playthrough.claim]
+        assert (history.playthrough.claim.n, history.playthrough.claim.action) == (len(log), action)
         assert action.id in log[-1].available if action.id else not log[-1].starts
         self.seen["actions"] += 1
         if not replays(history.twin.source, log):
@@ -128,8 +130,7 @@ def meddled(request, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(LocalGame, "act", lambda game, *given: meddler.watch(*given) or act(game, *given))
         meddler.meddle()
-    for folder in meddler.folder.iterdir():
-        runs.close(runs.find(folder.name, meddler.context))
+    meddler.keeper.close()
     return meddler
 
 

@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from twin.journal.history import History
+from twin.journal.entries import KINDS
 
 ROOT = Path(__file__).parents[2]
 
@@ -16,4 +16,4 @@ def test_every_test_that_the_manual_cites_exists():
 
 def test_the_manual_lists_every_kind_of_entry():
     listed = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/runs.md").read_text().partition("## Journal format")[2], re.M)
-    assert set(listed) == {name.removeprefix("_on_") for name in vars(History) if name.startswith("_on_")}
+    assert set(listed) == set(KINDS.values())

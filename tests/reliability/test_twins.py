@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
+import twin
 from tests.games.plays import play
-from twin import evals
 from twin.games.catalog import open_game
 from twin.graph import runs
 from twin.sandbox import follower, predictor
@@ -84,9 +84,9 @@ def step(state, action):
 def test_a_global_that_leaks_between_search_branches_is_named_and_costs_no_action(maze_source, tmp_path):
     leak = "seen += [1] * (state.player in state.board.keys); state = state._replace(locked=not seen)"
     (tmp_path / "twin.py").write_text(stepping(maze_source, f"global seen; {leak}").source)
-    result = evals.play("maze", twin=tmp_path / "twin.py", author="external", out=tmp_path / "run")
+    result = twin.play("maze", twin=tmp_path / "twin.py", author="external", out=tmp_path / "run")
     assert (result.status, result.actions_per_level) == ("waiting", [5])  # the second level has the first key
-    assert "must not carry globals" in runs.read(result.run).brief["text"]
+    assert "must not carry globals" in runs.read(result.run).conversation.brief.text
 
 
 def test_a_flood_of_printing_does_no_harm(gate, log, maze_source):

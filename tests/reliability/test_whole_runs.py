@@ -5,17 +5,17 @@ from contextlib import suppress
 import pytest
 from typer.testing import CliRunner
 
+import twin
 from tests.conftest import TWINS
+from tests.external import use_tool
 from tests.games.plays import actions_of, solution
 from tests.sandbox.conftest import serving_e2b
-from twin import evals
 from twin.cli.main import app
 from twin.errors import BadInputError
 from twin.evals.audit import audit
-from twin.evals.tool_calls import use_tool
 from twin.frames import Action
-from twin.games import history
 from twin.graph import runs
+from twin.journal import playthrough
 from twin.journal.old_frames import OldTransition
 from twin.version import MAX_SOURCE_BYTES
 
@@ -25,7 +25,7 @@ ODD_GAMES = {
     "undo": ("self._available_actions = [1, 7]\nself.mark += -1 if pressed == 7 else 1", "budget", "limit"),
     "two levels at once": ("if pressed: self.next_level(); self._score += 1", "won", ""),
     "raises": ("self.mark += 1\nassert self.mark < 5", "blocked", "the game's own code failed on action"),
-    "random": ("self.mark = random.SystemRandom().getrandbits(32)", "blocked", "the game is random"),
+    "random": ("self.mark = random.SystemRandom().getrandbits(32)", "budget", "limit"),
     "no frames": (
         "self.mark += 1\nact = self.perform_action\n"
         "self.perform_action = lambda *a, **k: (answer := act(*a, **k), answer.frame.clear())[0]",
@@ -38,7 +38,7 @@ ODD_GAMES = {
 @pytest.mark.parametrize("oddity", ODD_GAMES)
 def test_an_odd_game_ends_cleanly_and_passes_its_audit(write_game, tmp_path, oddity):
     step, status, reason = ODD_GAMES[oddity]
-    result = evals.play("odd", games_dir=write_game(step), out=tmp_path / "run", max_actions=12, search_seconds=0.2)
+    result = twin.play("odd", games_dir=write_game(step), out=tmp_path / "run", max_actions=12, search_seconds=0.2)
     assert result.status == status and reason in result.reason
     assert audit(result.run).findings == []
 
@@ -49,7 +49,7 @@ def test_a_game_is_won_through_the_e2b_sdk_though_its_machine_dies_on_the_way(tm
             e2b.kill_machines()
 
     with serving_e2b() as e2b:
-        result = evals.play(**MAZE, out=tmp_path, on_progress=lose_the_machine)
+        result = twin.play(**MAZE, out=tmp_path, on_progress=lose_the_machine)
         assert (result.status, result.sandbox, result.predicted_exactly, result.author_turns) == ("won", "e2b", 1, 0)
         assert (result.actions, len(e2b.machines), e2b.running()) == (len(solution("maze")), 2, [])
     assert not any(e2b.key.encode() in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
@@ -60,16 +60,16 @@ def test_an_online_run_rides_out_faults_and_resumes_after_one_that_it_cannot(ser
     server = serve()
     for skip, fault in enumerate([429, 500, "drop", 503, 504]):
         server.fail(fault, skip=2 + skip)
-    stopped = evals.play(**MAZE, out=tmp_path / "run", online=True)
+    stopped = twin.play(**MAZE, out=tmp_path / "run", online=True)
     assert stopped.status == "error" and stopped.reason.startswith(f"the fate of action {stopped.actions + 1} ")
-    assert evals.resume(stopped.run).status == "won"
+    assert twin.resume(stopped.run).status == "won"
     assert server.actions() == actions_of(runs.read(stopped.run).log)
     assert len(server.closed) == 1 and audit(stopped.run).findings == []
 
 
 @pytest.mark.parametrize("probe", [[[6, 64, 0]], [[6, -1, 0]], [[6, 1.5, 0]], [[6, 3]], [1], [0], [8]])
 def test_an_action_that_the_game_cannot_take_is_never_sent(tmp_path, probe):
-    evals.play("lamps", out=tmp_path, author="external")
+    twin.play("lamps", out=tmp_path, author="external")
     with suppress(BadInputError):
         use_tool(tmp_path, "play", {"probe": probe})
     assert len(runs.read(tmp_path).log) == 1
@@ -78,9 +78,9 @@ def test_an_action_that_the_game_cannot_take_is_never_sent(tmp_path, probe):
 
 
 def test_a_long_log_keeps_its_old_frames_in_the_journal_and_reads_the_same(tmp_path, monkeypatch):
-    monkeypatch.setattr(history, "FRAMES_IN_MEMORY", 3)
+    monkeypatch.setattr(playthrough, "FRAMES_IN_MEMORY", 3)
     monkeypatch.setattr("twin.journal.old_frames.PAGE", 7)
-    assert evals.play(**MAZE, out=tmp_path).status == "won"
+    assert twin.play(**MAZE, out=tmp_path).status == "won"
     paged = runs.read(tmp_path).log
     assert sum(isinstance(entry, OldTransition) for entry in paged) == len(paged) - 3 - 3  # first frames stay
     rows = [entry.to_json() for entry in paged]
@@ -90,17 +90,21 @@ def test_a_long_log_keeps_its_old_frames_in_the_journal_and_reads_the_same(tmp_p
 
 
 def test_out_never_overwrites_a_run_or_other_files(tmp_path):
-    evals.play(**MAZE, out=tmp_path / "run", max_actions=2)
+    twin.play(**MAZE, out=tmp_path / "run", max_actions=2)
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
-    for out, cause in (("run", "already holds a run"), ("", "not an empty folder"), ("run/twin.py", "not an empty")):
+    for out, cause in (
+        ("run", "already holds a run"),
+        ("", "not an empty folder"),
+        ("run/latest.twin", "not an empty"),
+    ):
         with pytest.raises(BadInputError, match=cause):
-            evals.play(**MAZE, out=tmp_path / out)
+            twin.play(**MAZE, out=tmp_path / out)
     assert before == {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
 
 
 def test_a_twin_file_works_with_a_bom_and_crlf(tmp_path, maze_source):
     (tmp_path / "twin.py").write_text(f"\n{maze_source}\n\n", encoding="utf-8-sig", newline="\r\n")
-    assert evals.play("MAZE", twin=tmp_path / "twin.py", out=tmp_path / "run").predicted_exactly == 1
+    assert twin.play("MAZE", twin=tmp_path / "twin.py", out=tmp_path / "run").predicted_exactly == 1
 
 
 @pytest.mark.parametrize(
@@ -112,7 +116,7 @@ def test_a_twin_file_that_cannot_be_used_is_named_and_no_run_begins(tmp_path, co
     if content:
         (tmp_path / "twin.py").write_bytes(content)
     with pytest.raises(BadInputError, match=cause):
-        evals.play(twin=tmp_path / "twin.py", out=tmp_path / "run")
+        twin.play(twin=tmp_path / "twin.py", out=tmp_path / "run")
     assert not (tmp_path / "run").exists()
 
 

@@ -3,10 +3,10 @@
 import gc
 import tempfile
 
+import twin
 from tests.model_server import ModelServer
 from tests.reliability.killing import next_step
-from twin import evals
 
 with tempfile.TemporaryDirectory() as folder, ModelServer(next_step) as model:
-    evals.play("maze", out=folder, author="model", base_url=model.url, vision=False, max_actions=2)
+    twin.play("maze", out=folder, author="model", base_url=model.url, vision=False, max_actions=2)
 gc.freeze()

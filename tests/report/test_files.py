@@ -3,7 +3,7 @@ import pytest
 from PIL import Image, ImageColor
 from typer.testing import CliRunner
 
-from twin import evals
+import twin
 from twin.cli.main import app
 from twin.errors import BadInputError
 from twin.evals.metrics import measure
@@ -36,7 +36,7 @@ def test_a_long_runs_gif_is_sampled(scripted, tmp_path, monkeypatch):
 
 
 def test_figures_that_need_an_engine_appear_once_measured(tmp_path):
-    evals.play("maze", max_actions=3, out=tmp_path)
+    twin.play("maze", max_actions=3, out=tmp_path)
     assert "twin measure" in render_run(tmp_path)
     measure(tmp_path, untaken=7)
     assert "twin measure" not in render_run(tmp_path)
@@ -44,10 +44,10 @@ def test_figures_that_need_an_engine_appear_once_measured(tmp_path):
 
 
 def test_a_changed_fact_is_shown_where_it_changed_and_many_are_counted(tmp_path):
-    evals.play(max_actions=0, out=tmp_path)
+    twin.play(max_actions=0, out=tmp_path)
     history, source = runs.read(tmp_path), IDENTITY.source + "# \ud800\n"
     for facts in ({"row": "a" * 999 + "old", "gone": 1}, {"row": "a" * 999 + "new"}, {str(n): n for n in range(100)}):
-        history.record_all([history.twin_entry(Twin(source, facts), "facts", "fitted")])
+        history.record(history.twins.change_to(Twin(source, facts), "facts", "fitted"))
     history.journal.close()
     *_, changed, many = edits_of(Story.read(tmp_path))
     assert changed["diff"] == ["@@ facts @@", f"-row = …{'a' * 60}old", f"+row = …{'a' * 60}new", "-gone = 1"]

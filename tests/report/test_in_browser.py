@@ -5,9 +5,9 @@ import pytest
 from PIL import ImageColor
 from playwright.sync_api import expect
 
+import twin
 from tests.conftest import TWINS
 from tests.metrics.scripted import FALSE_GOAL, MARKUP, TRUE_GOAL
-from twin import evals
 from twin.evals.metrics.story import Story
 from twin.evals.report import reel, write_report
 from twin.frames import PALETTE
@@ -82,7 +82,7 @@ def test_each_version_is_a_diff_beside_its_counterexample(visit, report, scripte
 
 
 def test_every_one_of_many_versions_can_be_reached(visit, tmp_path):
-    evals.play(max_actions=0, out=tmp_path)
+    twin.play(max_actions=0, out=tmp_path)
     history = runs.read(tmp_path)
     history.record_all([history.twin_entry(Twin(f"N = {n}"), "person", "counting") for n in range(1, 131)])
     history.journal.close()
@@ -116,7 +116,7 @@ def test_it_follows_the_colour_scheme_and_fits_a_phone(visit, report):
 
 def test_a_baseline_shows_before_and_after_across_many_chunks(visit, tmp_path, monkeypatch):
     monkeypatch.setattr(reel, "CHUNK", 3)
-    evals.play("maze", player="random", max_actions=40, out=tmp_path)
+    twin.play("maze", player="random", max_actions=40, out=tmp_path)
     log, page = Story.read(tmp_path).log, visit(write_report(tmp_path))
     for n in [*range(1, 41, 4), 3]:
         page.evaluate(f"location.hash = {n}")
@@ -126,12 +126,12 @@ def test_a_baseline_shows_before_and_after_across_many_chunks(visit, tmp_path, m
 
 
 def test_a_run_with_no_action_has_a_report(visit, tmp_path):
-    evals.play(max_actions=0, out=tmp_path)
+    twin.play(max_actions=0, out=tmp_path)
     expect(visit(write_report(tmp_path)).locator("#caption")).to_contain_text("the opening frame")
 
 
 def test_a_sweep_has_a_score_map_a_dot_for_each_level_and_links_to_its_runs(visit, tmp_path):
-    evals.sweep(["maze"], twin=TWINS / "maze.py", seeds=3, jobs=1, max_actions=7, out=tmp_path, progress="nothing")
+    twin.sweep(["maze"], twin=TWINS / "maze.py", seeds=3, jobs=1, max_actions=7, out=tmp_path, progress="nothing")
     (tmp_path / "maze-v1+seed2" / "journal.sqlite").write_text("not a database " * 100)
     page = visit(write_report(tmp_path))
     cells = page.locator("#map .cells").first.locator("span")

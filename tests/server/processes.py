@@ -9,7 +9,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import tomllib
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -36,9 +35,10 @@ def wait_for(condition, seconds=START_SECONDS):
 
 def project_copy(folder):
     """A server writes beside its project and watches it, so it gets one of its own, with no .env."""
-    settings = tomllib.loads((ROOT / "pyproject.toml").read_text())
-    for package in settings["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]:
-        shutil.copytree(ROOT / package, folder / package)
+    for link in (ROOT / "twin").iterdir():
+        if link.is_symlink():
+            shutil.copytree(link, folder / link.name)
+    shutil.copytree(ROOT / "twin", folder / "twin", symlinks=True)
     for name in ("langgraph.json", "pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, folder)
     return folder

@@ -5,9 +5,9 @@ from collections import Counter
 import pytest
 from flask import abort, request
 
+import twin
 from tests.arc_server import arc_server
 from tests.server.processes import aegra_server, dev_server
-from twin import evals
 from twin.evals.audit import audit
 from twin.graph import runs
 
@@ -33,7 +33,7 @@ def test_every_game_finishes_and_no_action_is_sent_twice(start, postgres, tmp_pa
                         abort(503)
 
             arc.fail(kill_in_the_middle_of_an_action, path="/api/cmd/ACTION", times=10_000)
-            results = evals.sweep(GAMES, server=[doomed.url, survivor.url], online=True, out=tmp_path / "sweep")
+            results = twin.sweep(GAMES, server=[doomed.url, survivor.url], online=True, out=tmp_path / "sweep")
             assert doomed.process.returncode == -9
 
     assert results.statuses == {"won": 3}

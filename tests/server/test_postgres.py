@@ -4,16 +4,16 @@ from contextlib import closing
 import psycopg
 import pytest
 
+import twin
 from tests.conftest import TWINS
-from twin import evals
 from twin.errors import BadInputError
 from twin.evals.audit import audit
 from twin.journal.storage import Journal, JournalError, RunBusyError, entry_after
 
 
 def test_a_worker_with_another_disk_continues_a_run(postgres, tmp_path):
-    begun = evals.play("maze", out=tmp_path / "a/moved", twin=TWINS / "maze.py", max_actions=7, journal_url=postgres)
-    ended = evals.resume(tmp_path / "b/moved", max_actions=500, journal_url=postgres)
+    begun = twin.play("maze", out=tmp_path / "a/moved", twin=TWINS / "maze.py", max_actions=7, journal_url=postgres)
+    ended = twin.resume(tmp_path / "b/moved", max_actions=500, journal_url=postgres)
     assert (begun.actions, ended.status) == (7, "won")
     assert audit(ended.run, "local", postgres).clean
     assert not list(tmp_path.rglob("*.sqlite"))
@@ -47,7 +47,7 @@ def test_a_run_is_held_until_its_workers_connection_dies(postgres, tmp_path):
 
 def test_a_wrong_url_names_its_cause_and_not_its_password(postgres, tmp_path):
     with pytest.raises(BadInputError, match="postgresql://") as refusal:
-        evals.play(out=tmp_path / "run", journal_url="mysql://twin:hunter2@127.0.0.1/x")
+        twin.play(out=tmp_path / "run", journal_url="mysql://twin:hunter2@127.0.0.1/x")
     with pytest.raises(JournalError, match="absent") as failure:
-        evals.play(out=tmp_path / "run", journal_url=postgres.replace("@", ":hunter2@").replace("/postgres", "/absent"))
+        twin.play(out=tmp_path / "run", journal_url=postgres.replace("@", ":hunter2@").replace("/postgres", "/absent"))
     assert "hunter2" not in f"{refusal.value} {failure.value}"

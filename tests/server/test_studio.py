@@ -11,10 +11,10 @@ import pytest
 from langgraph_sdk import get_sync_client
 from PIL import Image
 
+import twin
 from tests.conftest import TWINS
 from tests.model_server import Call, ModelServer
 from tests.server.processes import dev_server, wait_for
-from twin import evals
 from twin.evals.audit import audit
 
 MAZE, LAMPS = ((TWINS / f"{name}.py").read_text() for name in ("maze", "lamps"))
@@ -166,8 +166,8 @@ def test_an_unknown_run_is_not_found(server, name):
 
 def test_a_sweep_plays_on_the_server_and_keeps_its_runs_here(server, tmp_path):
     settings = {"server": server.url, "twin": TWINS / "maze.py", "out": tmp_path, "seeds": 2, "jobs": 2}
-    assert [game.actions for game in evals.sweep("maze", total_actions=10, **settings).games] == [5, 5]
-    results = evals.sweep("maze", **settings)
+    assert [game.actions for game in twin.sweep("maze", total_actions=10, **settings).games] == [5, 5]
+    results = twin.sweep("maze", **settings)
     assert (results.statuses, results.score) == ({"won": 2}, 100)
     assert all(game.run.parent == tmp_path and audit(game.run, "local").clean for game in results.games)
     assert json.loads((tmp_path / "maze-v1/result.json").read_text())["head"] == results.games[0].head
@@ -178,7 +178,8 @@ def test_a_runs_files_do_not_reload_the_server_though_the_projects_do(client, se
         return server.log.read_text().count("Reloading")
 
     Thread(client).run({"game": "maze", "starting_twin": MAZE})
-    assert list((server.folder / "data").rglob("*.py"))
+    assert list((server.folder / "data").rglob("*.twin"))
+    twin.play("maze", twin=TWINS / "maze.py", max_actions=1, runs_dir=server.project / "runs")
     time.sleep(1)
     assert reloads() == 0
     (server.project / "new.py").write_text("")

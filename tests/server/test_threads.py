@@ -1,6 +1,7 @@
 """Forks, copies, crashes and edits, on the server's graph in this process."""
 
 import json
+from contextlib import closing
 
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
@@ -11,6 +12,7 @@ from twin.errors import BadInputError
 from twin.graph import runs
 from twin.graph.builder import build
 from twin.graph.context import Settings
+from twin.graph.keeper import Keeper
 
 THREAD, COPY = ({"configurable": {"thread_id": name}} for name in ("one", "copy"))
 
@@ -18,13 +20,18 @@ THREAD, COPY = ({"configurable": {"thread_id": name}} for name in ("one", "copy"
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("TWIN_RUNS_DIR", str(tmp_path / "runs"))
-    yield tmp_path / "runs"
-    runs._close_all()
+    return tmp_path / "runs"
 
 
 @pytest.fixture
-def graph(folder):
-    return build(Settings, InMemorySaver())
+def keeper():
+    with closing(Keeper()) as opened:
+        yield opened
+
+
+@pytest.fixture
+def graph(folder, keeper):
+    return build(Settings, InMemorySaver(), keeper)
 
 
 @pytest.fixture
@@ -53,7 +60,7 @@ def test_an_online_run_refuses_a_past_step_and_sends_nothing(graph, maze, tmp_pa
 def test_a_step_lost_in_a_crash_catches_up_and_does_not_fork(graph, maze, folder, monkeypatch):
     graph.invoke(maze, THREAD, interrupt_before=["ExecuteChecked"])
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("twin.graph.step._snapshot", lambda run: 1 / 0)
+        patch.setattr("twin.graph.step._position", lambda run: 1 / 0)
         graph.invoke(None, THREAD)
     [run] = folder.iterdir()
     assert graph.get_state(THREAD).values["actions"] == 0 < len(runs.read(run).log) - 1
@@ -132,18 +139,11 @@ def test_a_twin_past_the_limit_makes_no_run(graph, folder):
     assert not folder.exists()
 
 
-def test_an_edited_state_cannot_name_a_run_outside_the_servers_folder(graph, maze, folder):
+def test_an_edited_state_cannot_name_a_run_outside_the_servers_folder(graph, maze, folder, keeper):
     run = graph.invoke(maze, THREAD, interrupt_before=["Plan"])["run"]
-    runs._close_all()
+    keeper.close()
     outside = (folder / run).rename(folder.parent / "outside")
     for name in (str(outside), "../outside"):
         graph.update_state(THREAD, {"run": name}, as_node="Validate")
         with pytest.raises(BadInputError, match="not a run's name"):
             graph.invoke(None, THREAD)
-
-
-def test_the_dev_server_refuses_a_runs_folder_that_would_reload_it(graph, folder, monkeypatch):
-    monkeypatch.chdir(folder.parent)
-    monkeypatch.setenv("LANGSMITH_LANGGRAPH_API_VARIANT", "local_dev")
-    with pytest.raises(BadInputError, match="outside the project"):
-        graph.invoke({}, THREAD)

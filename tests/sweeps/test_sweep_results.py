@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as some
 
-from twin import evals
+import twin
 from twin.evals.sweeps.budget import Budget
 from twin.evals.sweeps.results import Played, Sweep
 
@@ -30,23 +30,23 @@ def test_the_spread_is_over_seeds_and_a_game_with_no_baseline_is_left_out(tmp_pa
     assert results.score_spread == pytest.approx(200**0.5)
 
 
-def test_a_comparison_pairs_the_games_that_both_played(twin, tmp_path):
+def test_a_comparison_pairs_the_games_that_both_played(command, tmp_path):
     before, after = saved(tmp_path / "x", a=[10], b=[50], c=[99]), saved(tmp_path / "y", a=[30, 50], b=[40, 40])
-    comparison = json.loads(twin("compare", before, after, "--json").stdout)
+    comparison = json.loads(command("compare", before, after, "--json").stdout)
     assert [comparison[name] for name in ("before", "after", "difference", "better", "worse")] == [30, 40, 10, 1, 1]
     assert (comparison["standard_error"], comparison["left_out"]) == (pytest.approx(20), ["c"])
-    assert "30.00 -> 40.00 (+10.00 ± 20.00)" in twin("compare", before, after).stdout
+    assert "30.00 -> 40.00 (+10.00 ± 20.00)" in command("compare", before, after).stdout
 
 
-def test_results_saved_again_on_windows_are_read_and_other_files_refused(twin, tmp_path):
+def test_results_saved_again_on_windows_are_read_and_other_files_refused(command, tmp_path):
     file = saved(tmp_path / "x", a=[10]) / "sweep.json"
     file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))
-    assert evals.compare(file, file.parent).difference == 0
+    assert twin.compare(file, file.parent).difference == 0
     for other, cause in [
         (file.with_suffix(".csv"), "not a sweep"),
         (saved(tmp_path / "y", b=[1]), "no game in common"),
     ]:
-        refused = twin("compare", file, other)
+        refused = command("compare", file, other)
         assert refused.returncode == 2 and cause in refused.stderr
 
 

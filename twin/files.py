@@ -1,4 +1,4 @@
-"""A twin as files: its source, and the facts that a run saves beside it."""
+"""A twin as files: its source, and beside it the facts that a run saved."""
 
 import json
 import tokenize
@@ -6,12 +6,6 @@ from pathlib import Path
 
 from twin.errors import BadInputError
 from twin.version import MAX_FACTS_BYTES, MAX_SOURCE_BYTES, Twin
-
-SOURCE_FILE, FACTS_FILE = "twin.py", "twin.facts.json"
-
-
-def version_file(number: int) -> str:
-    return f"twins/v{number:04}.py"
 
 
 def source_bytes(twin: Twin) -> bytes:

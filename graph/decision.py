@@ -1,0 +1,126 @@
+"""What to do with a clean twin: a route to take, or the obstacle that calls for the author."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from twin.authors.workbench import Workbench
+from twin.frames import RESET, Action
+from twin.journal.entries import Purpose
+from twin.log import refusal
+from twin.novelty import new_patterns
+from twin.prompts import phrase
+from twin.sandbox.searcher import Search
+from twin.verdict import GoalFault
+from twin.version import IDENTITY
+
+UNGUIDED_ACTIONS = 50  # real actions that the harness may spend on its own probes, learning no fact, before it asks
+
+type Obstacle = Literal[
+    "authors_turn",  # the author has not yet said what to try
+    "first_sight",  # there is no twin yet
+    "probe_done",  # the author asked to have the turn back
+    "new_level",  # the level may hold something that the twin does not know
+    "goal_fault",  # the log refutes the twin's goal
+    "no_goal",
+    "no_plan",
+    "unguided",  # the harness has explored for long and learned nothing
+    "fault",  # the route's first action cannot be predicted, or sent
+]
+
+
+@dataclass(frozen=True)
+class Decision:
+    """With an obstacle, the actions are only shown to the author."""
+
+    purpose: Purpose = "goal"
+    actions: list[Action] = field(default_factory=list)
+    obstacle: Obstacle | None = None
+    search: Search | None = None
+    fault: str | None = None
+    goal_faults: dict[GoalFault, int] = field(default_factory=dict)
+
+
+def decide(bench: Workbench) -> Decision:
+    """The first rule that applies wins."""
+    history, aim, briefed = bench.history, bench.history.agenda.aim, not bench.author.plans_for_itself
+    if briefed and history.agenda.authors_turn:
+        return Decision(obstacle="authors_turn")
+    if bench.log[-1].phase == "game_over" and not (aim and aim.actions[:1] == [RESET]):
+        return checked(bench, Decision("reset", [RESET]))
+    if aim and aim.actions:
+        return checked(bench, Decision(aim.purpose, aim.actions))
+    if aim and aim.until and (search := bench.search(aim.until)).outcome != "found":
+        return _or_explore(bench, "probe", search)
+    if aim and aim.until and search.plan:
+        return checked(bench, Decision("probe", search.plan, search=search))
+    if not briefed:
+        own_twin = history.twins.written_by == bench.author_name or bench.twin.source == IDENTITY.source
+        return Decision(obstacle="authors_turn") if own_twin else _to_goal(bench)
+    if aim and (aim.hold or (aim.purpose == "probe" and "goal_reached" not in bench.verdict().hooks)):
+        return replace(_to_goal(bench), obstacle="probe_done")
+    if bench.twin.source == IDENTITY.source and not history.conversation.brief:
+        return Decision(obstacle="first_sight")
+    if _needs_review(bench):
+        return replace(_to_goal(bench), obstacle="new_level")
+    return _to_goal(bench)
+
+
+def checked(bench: Workbench, route: Decision) -> Decision:
+    """The route as far as the twin can predict it, provided that the game would accept its first action."""
+    if reason := refusal(route.actions[0], bench.log):
+        fault = phrase(reason, action=route.actions[0], available=list(bench.log[-1].available))
+        return Decision(obstacle="fault", fault=fault)
+    predictions, error = bench.predictor.predict(bench.twin, bench.log, route.actions)
+    if route.purpose == "goal" and route.search and not error and not any(step.goal for step in predictions):
+        return Decision(obstacle="fault", fault=phrase("branches_differ"))  # the predictor took no other branch
+    actions = route.actions[: len(predictions)]
+    return replace(route, actions=actions, fault=error, obstacle=None if actions else "fault")
+
+
+def may_explore(bench: Workbench) -> bool:
+    return bench.author.plans_for_itself or bench.history.agenda.unguided_actions < UNGUIDED_ACTIONS
+
+
+def _to_goal(bench: Workbench) -> Decision:
+    if faults := _goal_faults(bench):
+        return Decision(obstacle="goal_fault", goal_faults=faults)
+    if "goal_reached" not in bench.verdict().hooks:
+        return Decision(obstacle="no_goal")
+    search = bench.search()
+    if search.plan:
+        return checked(bench, Decision("goal", search.plan, search=search))
+    return _or_explore(bench, "unknown", search)
+
+
+def _or_explore(bench: Workbench, purpose: Purpose, search: Search) -> Decision:
+    """With no plan, the way to a step that the twin marks unknown."""
+    if not (search.probe and search.outcome == "exhausted"):
+        return Decision(obstacle="no_plan", search=search)
+    if not may_explore(bench):
+        return Decision(obstacle="unguided", search=search)
+    return checked(bench, Decision(purpose, search.probe, search=search))
+
+
+def _needs_review(bench: Workbench) -> bool:
+    conversation, onward, last = bench.history.conversation, bench.history.agenda.onward, bench.log[-1]
+    if not conversation.brief:  # a twin given with --twin has no author to review new levels
+        return False
+    if onward or not last.starts or conversation.briefs_per_level[last.level]:
+        return False
+    return onward is False or bool(new_patterns(bench.log))
+
+
+def _goal_faults(bench: Workbench) -> dict[GoalFault, int]:
+    """A goal that the log refutes is never planned for. A wrong `game_over` only has to have been pointed out."""
+    verdict, brief = bench.verdict(), bench.history.conversation.brief
+    faults = dict(verdict.goal_faults)
+    for fault, at in verdict.goal_faults.items():
+        if fault in ("false_goal", "missed_win"):
+            stands = "goal_reached" in verdict.hooks
+        elif bench.author.plans_for_itself:
+            stands = fault == "missed_game_over"
+        else:
+            stands = brief is None or at > brief.at
+        if not stands:
+            del faults[fault]
+    return faults

@@ -1,0 +1,52 @@
+"""What to try next, and whose turn it is."""
+
+from dataclasses import replace
+
+from twin.journal.entries import Aim, Answer, Brief, Claim, Entry, TwinChange
+from twin.journal.playthrough import Playthrough
+
+
+class Agenda:
+    def __init__(self, playthrough: Playthrough) -> None:
+        self.aim: Aim | None = None  # with only the actions not yet taken
+        self.authors_turn = False  # from a brief until the author says what to try
+        self.onward: bool | None = None
+        self.unguided_actions = 0  # the harness's own probes since the last brief, level or new fact
+        self._playthrough = playthrough
+
+    def apply(self, entry: Entry) -> None:
+        match entry:
+            case Brief():
+                self.aim, self.authors_turn, self.unguided_actions = None, True, 0
+            case Aim():
+                self.aim, self.authors_turn = entry, False
+                self.onward = self.onward if entry.onward is None else entry.onward
+            case Claim():
+                self._take(entry)
+            case Answer():
+                self._follow()
+            case TwinChange(by="facts") if entry.set and self._is_exploring():
+                self.unguided_actions = 0
+
+    def _take(self, claim: Claim) -> None:
+        if claim.purpose in ("unknown", "candidate"):
+            self.unguided_actions += 1
+        if self.aim and self.aim.purpose == claim.purpose:
+            self.aim = replace(self.aim, actions=self.aim.actions[1:])
+        elif claim.purpose != "reset":
+            self.aim = None
+
+    def _follow(self) -> None:
+        answer, aim = self._playthrough.log[-1], self.aim
+        if answer.cleared:
+            self.unguided_actions = 0
+        if aim is None:
+            return
+        if (answer.cleared and not aim.hold) or not (self._playthrough.as_predicted or aim.outlasts_surprise):
+            self.aim = None
+        elif answer.cleared or answer.phase == "game_over":
+            self.aim = replace(aim, actions=[], until=None)
+
+    def _is_exploring(self) -> bool:
+        claim = self._playthrough.answered
+        return claim is not None and claim.purpose == "unknown"
