@@ -59,7 +59,8 @@ class Workbench(Desk):
         verdict = self.verdict()
         if verdict.takes_facts and self._fitted != (self.twin.id, len(self.log)):
             start = min(verdict.mismatches, default=verdict.transitions) if self.twin.facts and not from_start else 0
-            fitted, self.fitting_fault = self.lab.fit(self.twin, self.log, start)
+            fit = self.lab.fit(self.twin, self.log, start)
+            fitted, self.fitting_fault = fit.twin, fit.fault
             self._fitted = fitted.id, len(self.log)
             return self.install(fitted, "facts fitted to the log", by="facts")
         return verdict

@@ -2,7 +2,20 @@
 
 from collections import Counter, defaultdict
 
-from twin.journal.entries import Brief, Call, Claim, Entry, Message, Notes, Reply, Resumption, ToolResult, Trim
+from twin.journal.entries import (
+    Brief,
+    Call,
+    Charge,
+    Claim,
+    Entry,
+    Hint,
+    Message,
+    Notes,
+    Reply,
+    Resumption,
+    ToolResult,
+    Trim,
+)
 from twin.journal.playthrough import Playthrough
 
 
@@ -13,10 +26,13 @@ class Conversation:
         self.brief: Brief | None = None  # the latest
         self.briefs_per_level: Counter[int] = Counter()
         self.notes = ""
+        self.unread_hints: list[str] = []  # the next brief tells them
+        self.helped = False
         self.turns = self.turns_since_action = 0
         self.usage: dict[tuple[str, int], Counter[str]] = defaultdict(Counter)  # by wall and level
         self.spent: Counter[str] = Counter()
         self._playthrough = playthrough
+        self._reserve: Charge | None = None
 
     @property
     def unanswered(self) -> list[Call]:
@@ -30,21 +46,25 @@ class Conversation:
         return []
 
     def apply(self, entry: Entry) -> None:
-        level = self._playthrough.log[-1].level
         match entry:
             case Brief():
                 if entry.fresh:
                     self.messages = []
                 self.messages.append(entry)
-                self.brief = entry
-                self.briefs_per_level[level] += 1
+                self.brief, self.unread_hints = entry, []
+                self.briefs_per_level[self._playthrough.log[-1].level] += 1
             case Reply():
                 self.messages.append(entry)
                 self.turns += 1
                 self.turns_since_action += 1
-                self.usage[entry.wall, level].update(entry.usage)
-                self.spent.update(entry.usage)
                 self.just_trimmed = False
+                self._spend(entry.wall, entry.usage, replaces_reserve=entry.message is not None)
+            case Charge():
+                self._spend(entry.wall, entry.usage, replaces_reserve=not entry.reserve)
+                self._reserve = entry if entry.reserve else None
+            case Hint():
+                self.unread_hints.append(entry.text)
+                self.helped = True
             case ToolResult():
                 self.messages.append(entry)
             case Trim():
@@ -54,3 +74,12 @@ class Conversation:
                 self.notes = entry.text
             case Claim() | Resumption():
                 self.turns_since_action = 0
+
+    def _spend(self, wall: str, usage: dict[str, float], replaces_reserve: bool) -> None:
+        """A reserve that nothing replaces, as after a kill, stands."""
+        level, reserve, self._reserve = self._playthrough.log[-1].level, self._reserve, None
+        if reserve and replaces_reserve:
+            self.usage[reserve.wall, level].subtract(reserve.usage)
+            self.spent.subtract(reserve.usage)
+        self.usage[wall, level].update(usage)
+        self.spent.update(usage)

@@ -29,6 +29,8 @@ class Opening:
     transition: Transition
     release: str = "0.1.0"  # Twin's version
     prompts: str = ""  # a hash of every template
+    owner: str | None = None  # who started it, on a server with authentication
+    manual: Json | None = None  # for a game that does not follow ARC's conventions: see games.base.GameManual
 
 
 @dataclass(frozen=True)
@@ -124,6 +126,22 @@ class Reply:
 
 
 @dataclass(frozen=True)
+class Charge:
+    """What a request with no reply used. A reserve is the most that one in flight can use."""
+
+    wall: str
+    usage: dict[str, float]
+    reserve: bool = False
+
+
+@dataclass(frozen=True)
+class Hint:
+    """A person's message to the author. It marks the run as helped."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class ToolResult:
     id: str
     text: str
@@ -146,8 +164,9 @@ class Notes:
 
 type Message = Brief | Reply | ToolResult | Trim
 type Entry = (
-    Opening | Resumption | Fork | Stop | TwinChange | Aim | Claim | Answer | Brief | Reply | ToolResult | Trim | Notes
-)
+    Opening | Resumption | Fork | Stop | TwinChange | Aim | Claim | Answer
+    | Brief | Reply | Charge | ToolResult | Trim | Notes | Hint
+)  # fmt: skip
 
 _SHORT_NAMES = {Opening: "open", Resumption: "resume", TwinChange: "twin", ToolResult: "result"}
 KINDS = {kind: _SHORT_NAMES.get(kind, kind.__name__.lower()) for kind in get_args(Entry.__value__)}

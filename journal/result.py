@@ -50,6 +50,7 @@ class Result(BaseModel):
     release: str = Field("", description="Twin's version. Several are joined by +, if the run outlived one.")
     prompts: str = Field("", description="A hash of every word that a model read, joined likewise.")
     starting_twin: str | None = Field(None, description="The id of a twin that was handed in.")
+    helped: bool = Field(False, description="A person sent the author a hint.")
     predicted_exactly: float | None = Field(None, description="Share of first-seen steps predicted cell for cell.")
     predicted_share: float | None = Field(None, description="Share of the cells changed by those steps, predicted.")
     twin_versions: int = 0
@@ -86,6 +87,7 @@ def result_of(history: History) -> Result:
         sandbox=standing.settings["sandbox"],
         release=_joined(sitting.release for sitting in standing.sittings),
         prompts=_joined(sitting.prompts for sitting in standing.sittings),
+        helped=conversation.helped,
         author_turns=conversation.turns,
         spent=Spending.of(conversation.spent),
         spent_by_wall=[

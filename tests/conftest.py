@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -8,15 +9,19 @@ import pytest
 
 from twin.sandbox import open_sandbox
 
+PROVIDERS = "GOOGLE_", "GEMINI_", "OPENROUTER_", "DEEPSEEK_"
 TWINS = Path(__file__).parent / "twins"
 
 
-def pytest_configure():
+def pytest_configure(config):
     """A developer's keys must not send a test to a hosted service."""
     for name in list(os.environ):
-        if name.startswith(("OPENAI_", "E2B_", "ARC_", "TWIN_", "LANGSMITH_", "LANGCHAIN_", "ANTHROPIC_")):
+        if name.startswith(("OPENAI_", "E2B_", "ARC_", "TWIN_", "LANGSMITH_", "LANGCHAIN_", "ANTHROPIC_", *PROVIDERS)):
             del os.environ[name]
     os.environ["LANGSMITH_TRACING"] = "false"
+    cache = tempfile.TemporaryDirectory()
+    os.environ["XDG_CACHE_HOME"] = cache.name
+    config.add_cleanup(cache.cleanup)
 
 
 @pytest.fixture(scope="module")

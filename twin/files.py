@@ -13,7 +13,7 @@ def source_bytes(twin: Twin) -> bytes:
 
 
 def facts_bytes(twin: Twin) -> bytes:
-    return f'{{"format":1,"facts":{twin.facts_json}}}'.encode()
+    return f'{{"format":2,"facts":{twin.facts_json}}}'.encode()
 
 
 def read_twin(path: Path) -> Twin:

@@ -16,6 +16,7 @@ CELLS = SIZE * SIZE
 COLOURS = 16
 CLICK = 6
 UNDO = 7
+LAST_BUTTON = 9  # 8 and 9 are buttons too, in a game that has more than five
 MAX_ANIMATION = 1024  # the engine gives up on an action after 1,000 frames
 
 type Grid = NDArray[np.int8]
@@ -38,8 +39,8 @@ class Action(NamedTuple):
         """Reads `id`, `[id]` or `[6, x, y]`, and refuses anything that a game would not accept."""
         parts = list(value) if isinstance(value, list | tuple) else [value]
         whole = all(isinstance(part, int | np.integer) and not isinstance(part, bool) for part in parts)
-        if not parts or not whole or not 0 <= parts[0] <= UNDO:
-            raise BadInputError(f"{value!r:.60} is not an action: write [id] with id 0-7, or [6, x, y], in integers")
+        if not parts or not whole or not 0 <= parts[0] <= LAST_BUTTON:
+            raise BadInputError(f"{value!r:.60} is not an action: write [id] with id 0-9, or [6, x, y], in integers")
         if parts[0] != CLICK:
             if any(parts[1:]):
                 raise BadInputError(f"{value!r:.60} is not an action: only a click, id 6, takes x and y")

@@ -12,6 +12,7 @@ from twin.journal.history import History
 from twin.journal.result import result_of
 from twin.version import Twin
 
+FORMAT_1_HEAD, FORMAT_2_HEAD = b'{"format":1,"facts"', b'{"format":2,"facts"'  # of a facts file
 NOT_FROM_JOURNAL = ("format", "run", "status", "reason")  # a folder can move, and a full disk can refuse the stop
 
 
@@ -31,7 +32,7 @@ class Copies:
         if isinstance(entry, TwinChange):
             for name, content in self._twin_files.items():
                 written = facts_bytes if name.endswith(".json") else source_bytes
-                if content is not None and content == written(history.twin):
+                if content is not None and content.replace(FORMAT_1_HEAD, FORMAT_2_HEAD, 1) == written(history.twin):
                     self._latest_match[name] = len(history.versions)
         if self.result and self.result.get("head") == history.playthrough.head:
             true = result_of(history).model_dump(mode="json")

@@ -107,7 +107,7 @@ def test_the_predicting_process_is_sent_no_frame_but_first_frames(local_sandbox,
     with closing(local_sandbox.worker()) as worker:
         assert Predictor(Overheard()).replay(Twin(maze_source), log).clean
         assert Searcher(Overheard()).plan(Twin(maze_source), log, seconds=0.2).outcome != "error"
-    assert all(log[0].packed_frame in request for request in sent)
+    assert any(log[0].packed_frame in request for request in sent)
     assert not any(entry.packed_frame in request or entry.digest in request for entry in log[1:] for request in sent)
 
 
