@@ -88,8 +88,9 @@ def beside(before: Grid, predicted: Grid, real: Grid) -> str:
     only_game, only_twin = [item for item in game if item not in twin], [item for item in twin if item not in game]
     if not only_game and not only_twin:
         return f"twin>game: {changes(predicted, real)}"
-    nothing = "not that" if len(only_game) < len(game) else "no change"
-    return f"game: {'; '.join(grouped(only_game)) or nothing}\ntwin: {'; '.join(grouped(only_twin)) or nothing}"
+    game_words = "; ".join(grouped(only_game)) or ("nothing more" if game else "no change")
+    twin_words = "; ".join(grouped(only_twin)) or ("nothing more" if twin else "no change")
+    return f"game: {game_words}\ntwin: {twin_words}"
 
 
 def compare(before: Grid, after: Grid) -> Change:

@@ -132,8 +132,10 @@ def _effort(recipe: str) -> int:
 def _tiled(cells: Grid, box: Box, size: int) -> str:
     """A map of tiles with a legend, or nothing if there are too many kinds of tile."""
     edges = (cells[1:] != cells[:-1]).sum(1), (cells[:, 1:] != cells[:, :-1]).sum(0)
-    likeliest = [np.argsort(-np.bincount(-np.arange(1, len(e) + 1) % size, e, size), kind="stable")[:2] for e in edges]
-    cuts = {(int(above), int(beside)): _cut(cells, size, above, beside) for above, beside in product(*likeliest)}
+    likeliest = [
+        np.argsort(-np.bincount(-np.arange(1, len(e) + 1) % size, e, size), kind="stable")[:2].tolist() for e in edges
+    ]
+    cuts = {(above, beside): _cut(cells, size, above, beside) for above, beside in product(*likeliest)}
     (above, beside), tiles = min(cuts.items(), key=lambda cut: len(_patterned(cut[1])))
     patterned = _patterned(tiles)
     if len(patterned) > (len(SYMBOLS) if size >= SMALLEST_SPRITE else FEWEST_TILES):

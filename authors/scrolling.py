@@ -6,7 +6,8 @@ from twin.frames import COLOURS, Grid
 from twin.scenes import colour_counts
 
 FEWEST_CELLS = 250  # changed cells that a scroll must account for
-MOST_LEFT_OVER = 0.3  # cells that it leaves wrong, as a share of those
+MOST_LEFT_OVER = 0.45  # cells that it leaves wrong, as a share of those
+BAR_TICK = 2  # an edge that changes by no more cells than this holds a bar, whose tick is kept
 RIM = 2  # bars along the frame's edges stay where they are
 
 
@@ -42,4 +43,8 @@ def aligned(before: Grid, after: Grid, shift: tuple[int, int]) -> Grid:
     inner[RIM:-RIM, RIM:-RIM] = True
     ys, xs = np.indices(before.shape)
     ys, xs = np.clip(ys + shift[0], 0, before.shape[0] - 1), np.clip(xs + shift[1], 0, before.shape[1] - 1)
-    return np.where(inner & inner[ys, xs], before[ys, xs], after)
+    moved = np.where(inner & inner[ys, xs], before[ys, xs], after)
+    for line in (np.s_[0, :], np.s_[-1, :], np.s_[:, 0], np.s_[:, -1]):
+        if (before[line] != after[line]).sum() <= BAR_TICK and (before[line] != before[line][0]).any():
+            moved[line] = before[line]
+    return moved

@@ -117,6 +117,6 @@ class TileMap:
             under = np.lib.stride_tricks.sliding_window_view(padded, (h, w))[..., solid]
             agree = under == sprite[solid]
             for y, x in np.argwhere((agree | (under < 0)).all(-1) & (agree.sum(-1) * 2 >= solid.sum())):
-                covered = draw(np.zeros_like(view), np.where(solid, 1, -1), y - h, x - w)
+                covered = draw(np.zeros_like(view), np.where(solid, 1, -1).astype(np.int8), y - h, x - w)
                 terrain[covered > 0] = -1
         return terrain
