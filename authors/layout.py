@@ -13,7 +13,7 @@ from twin.frames import COLOURS, SIZE, Grid
 from twin.kit import Obj, draw, text
 from twin.scenes import clusters, colour_counts, cut_out, pieces
 
-SYMBOLS = string.ascii_uppercase + string.ascii_lowercase[6:]  # hex digits stand for plain tiles
+SYMBOLS = string.ascii_uppercase + string.ascii_lowercase[6:23]  # not hex digits, which are plain tiles, nor x or y
 TILE_SIZES = range(2, 11)
 FEWEST_TILES = 4  # along a side
 SMALLEST_SPRITE = 4  # smaller tiles with many patterns are only sprites cut up

@@ -9,11 +9,12 @@ from PIL import Image, ImageColor
 
 from twin.frames import COLOURS, PALETTE, Grid
 
+ZOOM = 10  # pixels to a cell, so that a model can tell single cells apart
 GUTTER = COLOURS  # a colour that no game has, between panels and for cells out of range
 _RGB = [channel for colour in (*PALETTE, "#00796B") for channel in ImageColor.getrgb(colour)]
 
 
-def image(grids: Sequence[Grid], zoom: int = 8, columns: int = 4) -> Image.Image:
+def image(grids: Sequence[Grid], zoom: int = ZOOM, columns: int = 4) -> Image.Image:
     """Grids of one size, side by side."""
     h, w = grids[0].shape
     rows, columns = -(-len(grids) // columns), min(columns, len(grids))
@@ -26,7 +27,7 @@ def image(grids: Sequence[Grid], zoom: int = 8, columns: int = 4) -> Image.Image
     return picture
 
 
-def png(grids: Sequence[Grid], zoom: int = 8, columns: int = 4) -> str:
+def png(grids: Sequence[Grid], zoom: int = ZOOM, columns: int = 4) -> str:
     """In base64."""
     buffer = io.BytesIO()
     image(grids, zoom, columns).save(buffer, "PNG")
