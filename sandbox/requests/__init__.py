@@ -6,14 +6,14 @@ from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
 
 from twin.contract import TWIN_FAULTS, explain
-from twin.sandbox.requests import predicting, searching, studying
+from twin.sandbox.requests import inspecting, predicting, searching, studying
 from twin.sandbox.requests.session import Message, Output, TimeLimit, session
 from twin.sandbox.worker.protocol import WALL_CLOCK_FACTOR
 
 SHORTEST_ALARM = 0.01  # seconds
 
 OPERATIONS: dict[str, Callable[[Message], Message]] = {
-    work.__name__: work for kind in (predicting, searching, studying) for work in kind.OPERATIONS
+    work.__name__: work for kind in (inspecting, predicting, searching, studying) for work in kind.OPERATIONS
 }
 
 
