@@ -10,10 +10,11 @@ import pytest
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="tests the confinement of Linux")
 LANDLOCK_CALLS = 444, 445, 446
+NO_LOG = {"entries": []}
 
 
 def run(worker, code, *, seconds=60, fresh=True):
-    request = {"op": "scratch", "code": textwrap.dedent(code), "log": [], "twin": {"source": "", "facts": {}}}
+    request = {"op": "scratch", "code": textwrap.dedent(code), **NO_LOG, "twin": {"source": "", "facts": {}}}
     return worker.call(request, seconds=seconds, fresh=fresh)["output"].strip()
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.sandbox.harness import eventually, has_ended, linux_only, pids, process_state, run, start_host
+from tests.sandbox.harness import NO_LOG, eventually, has_ended, linux_only, pids, process_state, run, start_host
 from twin.sandbox.base import StateLostError, TwinDiedError
 from twin.sandbox.worker.protocol import MIB
 
@@ -98,14 +98,14 @@ def test_no_path_can_be_opened_or_seen(worker, call):
 
 
 def test_waiting_does_not_count_against_the_time_limit(worker):
-    request = {"op": "scratch", "log": [], "twin": {"source": "", "facts": {}}, "patience": 0.3}
+    request = {"op": "scratch", **NO_LOG, "twin": {"source": "", "facts": {}}, "patience": 0.3}
     reply = worker.call({**request, "code": "import time; time.sleep(0.4); print('well')"}, seconds=0.3, fresh=True)
     assert reply["output"].strip() == "well"
 
 
 @pytest.mark.parametrize("code", ["while True: pass", "import time; time.sleep(1e6)"])
 def test_a_loop_or_a_sleep_is_interrupted_at_its_line(worker, code):
-    request = {"op": "scratch", "code": code, "log": [], "twin": {"source": "", "facts": {}}, "patience": 0.04}
+    request = {"op": "scratch", "code": code, **NO_LOG, "twin": {"source": "", "facts": {}}, "patience": 0.04}
     assert "scratch.py line 1" in str(worker.call(request, seconds=60, fresh=True))
 
 
