@@ -6,6 +6,7 @@ from tests.method.toys import ROOM, changed, played, verdict_on
 from twin.contract import Simulator
 from twin.facts import facts, hole
 from twin.fitting import Fitter
+from twin.log import Transition
 
 WIN = [2, 2, 4, 4, 4]
 WITH_HOLE = changed(ROOM, "0, 40)", '0, hole("budget", range(10, 130), level))')
@@ -77,3 +78,39 @@ def test_facts_cannot_mend_a_wrong_rule():
 def test_facts_are_written_only_inside_learn():
     with pytest.raises(RuntimeError, match="only inside learn"):
         facts["anything"] = 1
+
+
+def test_a_budget_fitted_under_a_wrong_rounding_is_fitted_again_with_it():
+    game = changed(changed(ROOM, "0, 40)", "0, [100, 23][level])"), "8, 3)", '8, 3, "ceil")')
+    source = changed(WITH_HOLE, "8, 3)", '8, 3, hole("rounding", ["round", "ceil"], guess="round"))')
+    source = changed(source, "range(10, 130)", "range(10, 200)")
+    log = played(changed(game, "s.dot == s.exit", "s.dot == (0, 2)"), [4, 4] + [1] * 22)
+    fit(source, log[:3])
+    assert ("hole", "rounding", None) not in facts
+    fitter = Fitter(Simulator(source), log)
+    fitter.repair(3, seconds=60)
+    assert verdict_on(source, log).clean
+    assert (facts["hole", "rounding", None], facts["hole", "budget", 1]) == ("ceil", 23)
+
+
+def test_a_hole_is_undetermined_until_no_other_value_fits(monkeypatch):
+    monkeypatch.setattr("twin.fitting.DOUBTING_SECONDS", 60)
+    log = played(ROOM, [1] * 39)
+    fitter = fit(WITH_HOLE, log[:2])
+    assert fitter.undetermined() == ["budget[0]"]
+    fitter.rehearsal.extend(log[2:])
+    fitter.repair(2, seconds=60)
+    assert (fitter.undetermined(), facts["hole", "budget", 0]) == ([], 40)
+
+
+@pytest.mark.parametrize(
+    ("shown", "lesson"), [(["won", "next"], 9), (["won", "next", "next"], 9), (["next", "next"], None)]
+)
+def test_learn_never_gets_the_next_levels_frame(shown, lesson):
+    bright = changed(ROOM, "np.zeros((64, 64), np.int8)", "np.full((64, 64), s.exit[0], np.int8)")
+    *log, last = played(bright, WIN)
+    grids = {"won": last.winning_board, "next": last.frame}
+    log.append(Transition.after(log[-1], last.action, [grids[name] for name in shown], 1, "playing", last.available))
+    guessing = changed(bright, "    return s._replace(", "    if to == s.exit: unknown(s)\n    return s._replace(")
+    fit(guessing + "def learn(s, a, frame): facts['exit'] = frame[s.exit]", log)
+    assert facts.get("exit") == lesson

@@ -12,11 +12,12 @@ from twin.kit.shapes import Obj, objects
 from twin.kit.skins import skin, skin_tiles
 from twin.kit.sprites import art, compose, draw, find, rotate, scale, text
 from twin.kit.states import Const
+from twin.kit.tilemap import TileMap
 from twin.kit.tiles import Lattice, lattice, paint, read_tiles
 from twin.kit.views import View
 
 __all__ = [
-    "Action", "Const", "Lattice", "Obj", "View", "art", "bar", "compose", "draw", "facts", "find", "hole", "lattice",
-    "namedtuple", "np", "objects", "paint", "read_tiles", "recall", "rotate", "scale", "scroll", "skin", "skin_tiles",
-    "step_bar", "stitch", "text", "unknown",
+    "Action", "Const", "Lattice", "Obj", "TileMap", "View", "art", "bar", "compose", "draw", "facts", "find", "hole",
+    "lattice", "namedtuple", "np", "objects", "paint", "read_tiles", "recall", "rotate", "scale", "scroll", "skin",
+    "skin_tiles", "step_bar", "stitch", "text", "unknown",
 ]  # fmt: skip
