@@ -19,5 +19,4 @@ def make_author(name: str, role: Role[Any], settings: ChatSettings, seed: int) -
     from twin.authors.chat.client import Chat
     from twin.authors.tool_loop import ToolLoop
 
-    limits = settings.request_seconds, settings.max_cost, settings.max_tokens
-    return ToolLoop(Chat(settings.model, settings.api, settings.effort, settings.base_url, *limits), role)
+    return ToolLoop(Chat(settings), role)

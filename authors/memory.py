@@ -2,23 +2,17 @@
 
 import json
 
+from twin.authors.chat.tokens import tokens_in as tokens_in
 from twin.authors.desk import Desk
 from twin.authors.role import Role
 from twin.journal.entries import Message, Reply, ToolResult, Trim
-
-CHARACTERS_PER_TOKEN = 2.5  # prose runs near 4, code near 3, and hex rows near 2
-TOKENS_PER_PICTURE = 400
-
-
-def tokens_in(text: str) -> int:
-    return round(len(text) / CHARACTERS_PER_TOKEN)
 
 
 def size_of(message: Message) -> int:
     """A reply goes back with its reasoning, which only the server has counted."""
     if isinstance(message, Reply):
         return int(message.usage.get("output", 0)) or tokens_in(message.text + json.dumps(message.calls))
-    return tokens_in(message.text) + TOKENS_PER_PICTURE * len(message.pictures)
+    return tokens_in(message.text, len(message.pictures))
 
 
 def request_size[D: Desk](desk: D, role: Role[D]) -> int:

@@ -6,7 +6,18 @@ from typing import Annotated
 
 import typer
 
-from twin.cli import auditing, authoring, benching, checking, evaluating, measuring, planning, playing, submitting
+from twin.cli import (
+    auditing,
+    authoring,
+    benching,
+    checking,
+    doctor,
+    evaluating,
+    measuring,
+    planning,
+    playing,
+    submitting,
+)
 from twin.cli.options import add_with_settings
 from twin.errors import BadInputError, StopRunError
 
@@ -31,6 +42,7 @@ app.command()(measuring.measure)
 app.command()(submitting.submit)
 app.command()(submitting.close)
 app.command()(auditing.audit)
+add_with_settings(app, "doctor", doctor.doctor, "twin", "seed")
 app.command()(benching.bench)
 
 

@@ -1,147 +1,238 @@
-"""The chat model behind the `model` author: its client, its failures and its cost."""
+"""One reply from a chat model: within the budget, with every request counted, whatever the provider's habits."""
 
-import os
-import re
-from collections import Counter
-from collections.abc import Sequence
+import logging
+import random
+import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Protocol
 
-from genai_prices import Usage, calc_price
-from langchain_core.exceptions import ContextOverflowError as LangChainOverflowError
 from langchain_core.exceptions import ModelRefusalError
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
 
+from twin.authors.chat.calls import read_calls
+from twin.authors.chat.cost import Tariff, Usage, estimate_tokens
+from twin.authors.chat.failures import Failure
+from twin.authors.chat.messages import count_pictures, replayable, with_newest_pictures, with_pictures_after_results
+from twin.authors.chat.providers import EFFORTS, Request, provider_for
+from twin.authors.chat.settings import DEFAULT_MAX_COST, ChatSettings
+from twin.authors.chat.streaming import joined, stream
 from twin.errors import StopRunError
+from twin.journal.entries import Call
 
-EFFORTS = ("low", "medium", "high", "xhigh")
-EXTRAS = {"anthropic": "anthropic", "google_genai": "google"}  # provider prefix -> the extra that installs it
+CONTEXT_TOKENS = 128_000
+REPLY_TOKENS = 48_000
 UNPRICED_TOKENS = 10_000_000
-MAX_REPLY_TOKENS = 48_000
 RETRIES = 5
-OVERFLOW = re.compile(r"context_length_exceeded|exceed_context_size|context (size|length|window)", re.IGNORECASE)
+MAX_WAIT_SECONDS = 120
+SMALL_WINDOWS = (2048, 4096)  # the defaults of servers that cut a prompt to fit, and do not say so
+
+logger = logging.getLogger("twin")
 
 
 class ContextOverflowError(StopRunError):
-    """The request does not fit the model's context."""
+    """The request does not fit the model's context. `Chat.context_tokens` may have shrunk."""
+
+
+class Ledger(Protocol):
+    def spent(self) -> Mapping[str, float]:
+        """`input`, `output` and `dollars` so far."""
+
+    def reserve(self, usage: Usage) -> None:
+        """The most that the request about to be sent can use. It stands if nothing replaces it, as after a kill."""
+
+    def settle(self, usage: Usage) -> None:
+        """Replaces the reserve of a request that failed. For one that did not, the caller does so with its answer."""
 
 
 @dataclass(frozen=True)
+class Completion:
+    message: AIMessage  # safe to send back
+    calls: list[Call]
+    usage: Usage
+    cut_off: bool
+
+
+class _FailedError(Exception):
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
 class Chat:
-    model: str
-    api: Literal["responses", "chat"]
-    effort: str
-    base_url: str | None
-    request_seconds: float
-    max_cost: float
-    max_tokens: int | None
+    def __init__(self, settings: ChatSettings, model: BaseChatModel | None = None) -> None:
+        """`model` is a user's own LangChain model, in place of the one that the settings name."""
+        self.settings = settings
+        self.provider = provider_for(settings, model)
+        self.name = self.provider.label
+        self.tariff = Tariff(self.provider.name, self.provider.prefix, self.provider.url, settings.price)
+        self.limits = self._remembered = self.provider.server.recall()  # what the server has shown of itself
 
     @property
-    def provider(self) -> str | None:
-        """None for OpenAI and servers like it, whose model names may hold colons of their own."""
-        prefix = self.model.partition(":")[0]
-        return prefix if prefix in EXTRAS else None
+    def vision(self) -> bool:
+        return self.settings.vision and self._picture_limit != 0
 
     @property
-    def pictures_in_results(self) -> bool:
-        return self.api == "responses" and not self.provider
+    def window(self) -> int | None:
+        """The most tokens in a request and its reply together, if anything says."""
+        told = self.limits.window or self.provider.server.listed_window or self._profile.get("max_input_tokens")
+        return told or self.tariff.listed_context
 
-    def ask(self, messages: Sequence[BaseMessage], tools: list[Any], cache_key: str, harder: bool) -> AIMessage:
-        try:
-            reply: AIMessage = self._client.bind_tools(tools).invoke(messages, **self._options(cache_key, harder))
-        except ModelRefusalError as refusal:
-            return AIMessage(str(refusal))
-        except StopRunError:
-            raise
-        except Exception as error:  # each provider has exceptions of its own, and has already retried
-            if isinstance(error, LangChainOverflowError) or OVERFLOW.search(f"{getattr(error, 'code', '')} {error}"):
-                raise ContextOverflowError("blocked", f"a brief does not fit the context of {self.model}") from None
-            raise StopRunError("error", f"the request to {self.model} failed: {_one_safe_line(error)}") from None
-        return reply
+    @property
+    def reply_tokens(self) -> int:
+        quarter = self.window // 4 if self.window else None
+        caps = REPLY_TOKENS, quarter, self.limits.reply_tokens, self._profile.get("max_output_tokens")
+        return self.settings.reply_tokens or min(filter(None, caps))
 
-    def usage(self, reply: AIMessage, fallback: tuple[int, int]) -> dict[str, float]:
-        """`fallback` estimates input and output, so that a server that reports no usage still meets the caps."""
-        reported: Any = reply.usage_metadata or {}
-        given, made = reported.get("input_token_details", {}), reported.get("output_token_details", {})
-        usage = {
-            "input": reported.get("input_tokens") or fallback[0],
-            "cached": _detail(given, "cache_read"),
-            "output": reported.get("output_tokens") or fallback[1],
-            "reasoning": _detail(made, "reasoning"),
-            "estimated": int(not reported.get("input_tokens")),
-        }
-        dollars = self._price(usage["input"], usage["cached"], _detail(given, "cache_creation"), usage["output"])
-        return usage if dollars is None else {**usage, "dollars": dollars}
+    @property
+    def context_tokens(self) -> int:
+        """The context to fill, which leaves room for a reply."""
+        wanted = self.settings.context_tokens or CONTEXT_TOKENS
+        return min(wanted, max(self.window - self.reply_tokens, self.window // 4)) if self.window else wanted
 
-    def check_budget(self, spent: Counter[str]) -> None:
-        if spent["dollars"] >= self.max_cost:
-            raise StopRunError("budget", f"spent ${spent['dollars']:.2f} of ${self.max_cost:.2f}: raise --max-cost")
-        cap = self.max_tokens or (UNPRICED_TOKENS if self._price(1, 0, 0, 1) is None else None)
-        if cap and (tokens := spent["input"] + spent["output"]) >= cap:
-            raise StopRunError("budget", f"used {tokens:,} of {cap:,} tokens: raise --max-tokens")
+    def check_budget(self, spent: Mapping[str, float]) -> None:
+        cap, dollars = self.settings.max_cost, spent.get("dollars", 0)
+        if cap is not None and not self.tariff.known:
+            advice = "give --price INPUT,OUTPUT in dollars per million tokens, or 0,0 if it is free"
+            raise StopRunError("error", f"--max-cost needs the price of {self.name}: {advice}")
+        cap = DEFAULT_MAX_COST if cap is None else cap
+        if dollars >= cap:
+            raise StopRunError("budget", f"spent ${dollars:.2f} of ${cap:.2f}: raise --max-cost")
+        token_cap = self.settings.max_tokens or (None if self.tariff.known else UNPRICED_TOKENS)
+        if token_cap and (tokens := spent.get("input", 0) + spent.get("output", 0)) >= token_cap:
+            raise StopRunError("budget", f"used {tokens:,} of {token_cap:,} tokens: raise --max-tokens")
 
-    def _price(self, given: int, cached: int, written: int, made: int) -> float | None:
-        usage = Usage(input_tokens=given, cache_read_tokens=cached, cache_write_tokens=written, output_tokens=made)
-        try:
-            return float(calc_price(usage, self.model.partition(":")[2] if self.provider else self.model).total_price)
-        except (LookupError, ValueError):
-            return None
-
-    def _options(self, cache_key: str, harder: bool) -> dict[str, Any]:
-        if self.provider:
-            return {}
-        effort = self.effort
-        if harder and effort in EFFORTS[:-1]:
-            effort = EFFORTS[EFFORTS.index(effort) + 1]
-        if self.api == "chat":
-            return {} if effort == "none" else {"reasoning_effort": effort}
-        return {"prompt_cache_key": cache_key} | ({} if effort == "none" else {"reasoning": {"effort": effort}})
-
-    @cached_property
-    def _client(self) -> BaseChatModel:
-        limits: dict[str, Any] = {"timeout": self.request_seconds, "max_retries": RETRIES, "disable_streaming": True}
-        if self.provider:
-            from langchain.chat_models import init_chat_model
-
+    def ask(
+        self,
+        messages: Sequence[BaseMessage],
+        tools: Sequence[dict[str, Any]],
+        ledger: Ledger,
+        cache_key: str,
+        harder: bool = False,
+        retries: int = RETRIES,
+    ) -> Completion:
+        """Pictures may be in tool results. `harder` raises the effort one step."""
+        apis = list(self.provider.apis())
+        if self.limits.api in apis:
+            apis.sort(key=lambda api: api != self.limits.api)
+        limits, failures = self.limits.but(api=apis.pop(0) if apis else None), 0
+        while True:  # each pass uses up a retry, an API, or something that the request could do without
+            self.check_budget(ledger.spent())
+            self.limits = limits
+            request = Request(tools, self._effort(harder), self.reply_tokens, cache_key, limits)
+            fitted = self._fitted(messages)
             try:
-                client: BaseChatModel = init_chat_model(self.model, **limits)
-            except ImportError:
-                raise StopRunError("error", f"{self.model} needs Twin's `{EXTRAS[self.provider]}` extra") from None
-            return client
+                completion = self._send(fitted, request, ledger)
+            except _FailedError as failed:
+                failure = failed.failure
+            else:
+                self._remember()
+                return completion
+            self.limits = limits = limits.after(failure, count_pictures(fitted), request.reply_tokens)
+            if self.reply_tokens < request.reply_tokens:
+                continue
+            if failure.overflow:
+                raise self._overflow()
+            if limits.but(reply_tokens=None) != request.limits.but(reply_tokens=None):
+                continue
+            if failure.status in (404, 405, 501) and apis:
+                limits = limits.but(api=apis.pop(0))
+            elif failure.transient and failures < retries:
+                time.sleep(_wait(failure, failures))
+                failures += 1
+            else:
+                self.limits = self._remembered  # a guess that led nowhere is not kept
+                raise StopRunError("error", self._explain(failure))
 
-        from langchain_openai import ChatOpenAI
+    def _send(self, messages: list[BaseMessage], request: Request, ledger: Ledger) -> Completion:
+        model, size = self.provider.model(request), estimate_tokens(messages, request.tools)
+        silence = None if self.provider.times_silence else self.settings.request_seconds
+        ledger.reserve(self.tariff.estimate(size, request.reply_tokens))
+        pieces: list[AIMessage] = []
+        try:
+            for piece in stream(model, messages, silence):
+                pieces.append(piece)
+            reply = joined(pieces)
+            if reply.response_metadata.get("finish_reason") == "error":  # OpenRouter's host failed inside an HTTP 200
+                raise ValueError("server error in the middle of the reply")
+        except ModelRefusalError as refusal:
+            reply = AIMessage(str(refusal), usage_metadata=joined(pieces).usage_metadata)
+        except Exception as error:
+            failure = Failure.of(error)
+            if pieces and not failure.lost:
+                ledger.settle(self.tariff.usage_of(joined(pieces), size))
+            elif not failure.lost:
+                ledger.settle(Usage())
+            raise _FailedError(failure) from None
+        usage, cut_off = self.tariff.usage_of(reply, size), _was_cut_off(reply)
+        if self._lost_its_prompt(reply, usage, size):
+            ledger.settle(usage)
+            raise self._overflow(" (for Ollama, set OLLAMA_CONTEXT_LENGTH)")
+        return Completion(*read_calls(reply, request.tools, cut_off), usage, cut_off)
 
-        base_url = self.base_url or os.environ.get("OPENAI_BASE_URL") or None
-        key: Any = os.environ.get("OPENAI_API_KEY") or (base_url and "unused")  # local servers need none
-        if not key:
-            raise StopRunError("error", "the model author needs OPENAI_API_KEY, or --base-url for a local server")
-        if self.api == "responses":  # nothing is stored by the server, so reasoning travels with each request
-            limits |= {"store": False, "include": ["reasoning.encrypted_content"], "max_tokens": MAX_REPLY_TOKENS}
-        return ChatOpenAI(
-            model=self.model, base_url=base_url, api_key=key, use_responses_api=self.api != "chat", **limits
-        )
+    def _fitted(self, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+        fitted = [replayable(message, self.provider.signature) for message in messages]
+        if self._picture_limit is not None:
+            fitted = with_newest_pictures(fitted, self._picture_limit)
+        return fitted if self.limits.api == "responses" else with_pictures_after_results(fitted)
+
+    def _effort(self, harder: bool) -> str | None:
+        refused = self.limits.refused
+        if self.settings.effort == "none" or "effort" in refused or self._profile.get("reasoning_output") is False:
+            return None
+        levels = EFFORTS[:-1] if "xhigh" in refused else EFFORTS
+        return levels[min(EFFORTS.index(self.settings.effort) + harder, len(levels) - 1)]
+
+    def _lost_its_prompt(self, reply: AIMessage, usage: Usage, size: int) -> bool:
+        """Ollama drops the oldest messages to fit its context, and answers as if it had read them."""
+        window = None
+        if reply.response_metadata.get("system_fingerprint") == "fp_ollama":
+            window = self.provider.server.loaded_window()
+        if not window and self.provider.url and not self.settings.context_tokens:
+            window = next((small for small in SMALL_WINDOWS if 0 <= small - usage.input <= 1 < size / small), None)
+        if window:
+            self.limits = self.limits.but(window=window)
+        return window is not None and size > window
+
+    def _remember(self) -> None:
+        """Says what was found out, once."""
+        had_choice = len(self.provider.apis()) > 1
+        found = self.limits if had_choice else self.limits.but(api=self._remembered.api)
+        if found != self._remembered:
+            self._remembered = found
+            self.provider.server.remember(found)
+            where = f" at {self.provider.url}" if self.provider.url else ""
+            logger.warning("%s%s %s.", self.name, where, found.describe())
+
+    def _overflow(self, hint: str = "") -> ContextOverflowError:
+        size = f" ({self.window:,} tokens)" if self.window else ""
+        advice = f"give the server a larger context{hint}, or lower --context-tokens or --reply-tokens"
+        return ContextOverflowError("blocked", f"a brief does not fit the context of {self.name}{size}: {advice}")
+
+    def _explain(self, failure: Failure) -> str:
+        provider = self.provider
+        if failure.status == 404 and provider.server.models and provider.name not in provider.server.models:
+            served = ", ".join(name for name in list(provider.server.models)[:5])
+            return f"{provider.url} does not serve {self.name}: give --model, such as {served}"
+        return failure.explain(self.name, provider.url, provider.key_variable, self.settings.request_seconds)
+
+    @property
+    def _profile(self) -> dict[str, Any]:
+        return self.provider.profile
+
+    @property
+    def _picture_limit(self) -> int | None:
+        return 0 if self._profile.get("image_inputs") is False else self.limits.pictures
 
 
-def was_cut_off(reply: AIMessage) -> bool:
+def _was_cut_off(reply: AIMessage) -> bool:
     metadata = reply.response_metadata
-    reason = metadata.get("finish_reason") or metadata.get("stop_reason")
+    reason = metadata.get("finish_reason") or metadata.get("stop_reason") or metadata.get("done_reason")
     return metadata.get("status") == "incomplete" or reason in ("length", "max_tokens", "MAX_TOKENS")
 
 
-def _detail(details: dict[str, int], name: str) -> int:
-    """Service tiers prefix the names."""
-    return sum(count or 0 for key, count in details.items() if key.endswith(name))
-
-
-def _one_safe_line(error: Exception) -> str:
-    """Servers quote the key that they reject."""
-    status = getattr(error, "status_code", None)
-    if status in (401, 403):
-        return f"the key was rejected (HTTP {status})"
-    text = " ".join(str(error).split())
-    for name, value in os.environ.items():
-        if name.endswith("_API_KEY") and len(value) > 7:
-            text = text.replace(value, "[key]")
-    return text[:300] or type(error).__name__
+def _wait(failure: Failure, earlier_failures: int) -> float:
+    if failure.retry_after is not None:
+        return min(failure.retry_after, MAX_WAIT_SECONDS)
+    first = 4 if failure.status == 429 else 0.5  # rate limits are counted by the minute
+    return float(first * 2**earlier_failures * random.uniform(0.75, 1))

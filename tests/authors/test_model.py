@@ -1,9 +1,11 @@
 """The model author through the real client. The replies are scripted, so this proves plumbing and no score."""
 
 import json
+import sys
 from itertools import pairwise
 
 import pytest
+from langchain.chat_models.base import _get_chat_model_creator
 
 import twin
 from tests.external import current_brief, use_tool
@@ -48,7 +50,7 @@ def test_reasoning_is_kept_across_tool_calls(maze_source, tmp_path):
         "sealed-1",
         "sealed-2",
     ]
-    assert (request["store"], request["model"], request["reasoning"]) == (False, "gpt-6.1-sol", {"effort": "high"})
+    assert (request["store"], request["model"], request["reasoning"]["effort"]) == (False, "gpt-6.1-sol", "high")
 
 
 def test_model_and_external_are_given_the_same_words(maze_source, tmp_path):
@@ -170,6 +172,8 @@ def test_without_vision_no_picture_is_sent(maze_source, tmp_path):
 
 
 def test_a_provider_that_is_not_installed_names_its_extra(tmp_path, monkeypatch):
-    monkeypatch.setitem(__import__("sys").modules, "langchain_anthropic", None)
-    result = twin.play(model="anthropic:claude-sonnet-4-5", out=tmp_path)
+    monkeypatch.setitem(sys.modules, "langchain_anthropic", None)
+    _get_chat_model_creator.cache_clear()
+    with ModelServer([LOOK]) as server:
+        result = play(server, tmp_path, model="anthropic:claude-sonnet-4-5")
     assert result.status == "error" and "`anthropic` extra" in result.reason
