@@ -34,24 +34,27 @@ def label(values: NDArray[Any], diagonal: bool = False) -> NDArray[np.intp]:
     begins = np.ones(values.shape, bool)
     begins[:, 1:] = values[:, 1:] != values[:, :-1]
     runs = begins.cumsum().reshape(values.shape) - 1
-    count = int(runs[-1, -1]) + 1
-    parent = list(range(count))
-
-    def root(run: int) -> int:
-        while parent[run] != run:
-            parent[run] = parent[parent[run]]
-            run = parent[run]
-        return run
-
+    uppers, lowers = [], []
     whole, left, right = slice(None), slice(None, -1), slice(1, None)
     for above, below in [(whole, whole), (left, right), (right, left)][: 3 if diagonal else 1]:
         joined = values[:-1, above] == values[1:, below]
         joined[:, 1:] &= (begins[:-1, above] | begins[1:, below])[:, 1:]  # one link per pair of runs is enough
-        for upper, lower in zip(runs[:-1, above][joined].tolist(), runs[1:, below][joined].tolist(), strict=True):
-            a, b = root(upper), root(lower)
-            parent[max(a, b)] = min(a, b)
-    numbers: NDArray[np.intp] = np.unique([root(run) for run in range(count)], return_inverse=True)[1]
+        uppers.append(runs[:-1, above][joined])
+        lowers.append(runs[1:, below][joined])
+    roots = _roots(int(runs[-1, -1]) + 1, np.concatenate(uppers), np.concatenate(lowers))
+    numbers: NDArray[np.intp] = (roots == np.arange(len(roots))).cumsum()[roots] - 1
     return numbers[runs]
+
+
+def _roots(count: int, ones: NDArray[np.intp], others: NDArray[np.intp]) -> NDArray[np.intp]:
+    """For each of `count` items, the lowest item that the links connect it to."""
+    roots = np.arange(count)
+    while (ones != others).any():
+        np.minimum.at(roots, np.maximum(ones, others), np.minimum(ones, others))
+        while (roots[roots] != roots).any():
+            roots = roots[roots]
+        ones, others = roots[ones], roots[others]
+    return roots
 
 
 def objects(
