@@ -16,7 +16,7 @@ def check(
     twin_file: TwinFile, recording: Recording, mend: Mend = False, sandbox: SandboxName = "auto", as_json: Json = False
 ) -> None:
     """Replay a recording in a twin. Exits 1 unless every cell matches."""
-    from twin.graph.twin_files import read_twin
+    from twin.files import read_twin
     from twin.sandbox import choose_sandbox, open_sandbox
     from twin.sandbox.judging import fit_and_judge
 

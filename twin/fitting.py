@@ -23,7 +23,8 @@ from twin.rehearsal import Rehearsal, count
 from twin.sightings import Clash
 
 LESSONS_PER_ENTRY = 3
-DOUBTING_SECONDS = 0.3
+DOUBTING_SECONDS = 0.3  # spent after a repair on ruling out other values of the holes
+WATCHED_DOUBTING_SECONDS = 0.005  # less, since watching repairs on every action
 OUT_OF_TIME = "it ran out of time: narrow the holes' ranges, or make parse and render quicker"
 
 
@@ -67,7 +68,8 @@ class Fitter:
             self._drop_needless_patches()
 
     def undetermined(self) -> list[str]:
-        holes = self.holes.undetermined(self.done, DOUBTING_SECONDS)
+        only_watched = bool(self.changes) and all(change.kind == "memorised" for change in self.changes)
+        holes = self.holes.undetermined(self.done, WATCHED_DOUBTING_SECONDS if only_watched else DOUBTING_SECONDS)
         return [*map(name_of, holes), *self.bars.undetermined(self.done)]
 
     def _advance(self, index: int, may_be_news: bool) -> bool:

@@ -134,7 +134,7 @@ def _spots(wrong: Mask) -> list[Mask]:
 
 
 def _sprite_is_misplaced(predicted: Grid, real: Grid, wrong: Mask) -> bool:
-    """Whether a shape that the twin drew wrongly is shown in its colour elsewhere: shifted, or partly hidden far off."""
+    """Whether a shape that the twin drew wrongly is shown elsewhere: shifted, or partly hidden further off."""
 
     def shapes(grid: Grid) -> list[tuple[int, int, Mask]]:
         groups = label(grid, diagonal=True)
