@@ -133,6 +133,7 @@ def test_action_ids_and_fillers_are_not_taken_for_baselines(listed, kept, write_
 
 def test_action_ids_are_no_baselines_even_with_one_for_each_level():
     assert true_baselines((1, 2, 3, 4), levels=4, actions=(1, 2, 3, 4)) == ()
+    assert true_baselines((1, 2, 3, 4, 6), levels=5, actions=(6,)) == ()
     assert true_baselines((15,), levels=1, actions=(1, 2, 3, 4)) == (15,)
     assert Listing.of({"game_id": "odd", "baseline_actions": [1, 2, 3, 4]}).info.baselines == ()
 

@@ -45,14 +45,21 @@ def wander(game, count):
 
 
 def test_each_episode_is_a_level_and_the_session_keeps_their_number():
-    game = open_game("GYM:cliffwalking-v1", episodes=260)
-    log = play(game, CLIFF_ROUTE * 259)
+    game = open_game("GYM:cliffwalking-v1", episodes=3)
+    log = play(game, CLIFF_ROUTE * 2)
     again = open_game("gym:CliffWalking")
     again.attach(log, json.loads(json.dumps(game.session())))
     last = play(again, CLIFF_ROUTE, log)[-1]
     assert (again.info.id, again.info.slug) == ("gym:CliffWalking-v1", "gym_CliffWalking-v1")
-    assert (log[-1].phase, last.phase, last.level) == ("playing", "won", 260)
+    assert (log[-1].phase, last.phase, last.level) == ("playing", "won", 3)
     assert log[13].winning_board is not None
+
+
+def test_there_may_be_more_levels_than_arcengine_allows():
+    rewards = Shows(spaces.Discrete(2), 0)
+    rewards.step = lambda action: (1, 1, True, False, {})
+    last = play(open_game(rewards, episodes=300), [1] * 300)[-1]
+    assert (last.phase, last.level) == ("won", 300)
 
 
 def test_after_a_loss_the_start_repeats_but_not_the_luck_and_the_log_can_be_rebuilt():

@@ -7,7 +7,7 @@ from tests.games.plays import play, solution
 from twin.errors import StopRunError
 from twin.frames import Action
 from twin.games.catalog import open_game
-from twin.games.local import first_difference, is_random, what_if
+from twin.games.local import first_difference, what_if
 from twin.games.process import ProcessEngine
 
 
@@ -63,7 +63,7 @@ def test_a_game_that_crashes_is_not_called_random(write_game, tmp_path):
     game = open_game("odd", games_dir=write_game(f"assert not os.path.exists({str(flag)!r})"))
     log = play(game, [1])
     flag.touch()
-    assert not is_random(game, log)
+    assert first_difference(game, log) is None
 
 
 @pytest.mark.parametrize(
