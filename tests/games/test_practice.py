@@ -36,7 +36,7 @@ def moves(entry):
     return [Action(button) for button in entry.available]
 
 
-def shortest(command, entry):
+def shortest(twin, entry):
     start = twin["parse"](entry.frame, entry.level)
     queue, seen, actions = deque([(start, 0)]), {twin["key"](start)}, moves(entry)
     while True:
@@ -49,7 +49,7 @@ def shortest(command, entry):
                 queue.append((after, length + 1))
 
 
-def test_each_game_can_be_won_and_its_baselines_follow_the_stated_rule(name, command):
+def test_each_game_can_be_won_and_its_baselines_follow_the_stated_rule(name, twin):
     game = open_game(name)
     log = play(game, solution(name))
     lengths = [shortest(twin, entry) for entry in log if entry.starts]
@@ -59,7 +59,7 @@ def test_each_game_can_be_won_and_its_baselines_follow_the_stated_rule(name, com
     assert game.open()[1] == len(lengths) >= 3
 
 
-def test_each_twin_predicts_random_play_and_the_solution_on_every_level(name, command):
+def test_each_twin_predicts_random_play_and_the_solution_on_every_level(name, twin):
     game, rng = open_game(name), random.Random(0)
     log = play(game)
     for level, winning in enumerate(SOLUTIONS[name]):

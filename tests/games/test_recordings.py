@@ -90,7 +90,7 @@ def test_a_cut_off_end_is_named(lines, read):
         ({"frame": None}, "line 2"),
         ({"state": "PAUSED"}, "not a game's state"),
         ({"levels_completed": -1}, "not a count"),
-        ({"action_input": {"id": "ACTION9"}}, "not an action"),
+        ({"action_input": {"id": "ACTION10"}}, "not an action"),
         ({"action_input": {"id": 6, "data": {"x": 64, "y": 0}}}, "not a click"),
         ({"action_input": {"id": 6, "data": {}}}, "has no 'x'"),
     ],
