@@ -2,9 +2,8 @@
 
 import dataclasses
 import random
-import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import groupby
 from typing import Any
@@ -14,6 +13,8 @@ from numpy.typing import NDArray
 
 from twin.contract import Hook, Simulator, State, grid_of
 from twin.frames import SIZE, Action, Grid
+from twin.limits import Timer
+from twin.moves import Macro, Moves
 
 WALKS, WALK_LENGTH, WALK_SECONDS = 12, 60, 0.3
 MAX_PERIOD = 12
@@ -22,17 +23,19 @@ NEARLY_ALWAYS = 0.85
 type Step = tuple[State, Action, State]
 
 
-def random_walks(twin: Simulator, start: State, moves: Callable[[State], Sequence[Action]]) -> list[list[Step]]:
+def random_walks(twin: Simulator, start: State, moves: Moves) -> list[list[Step]]:
     chance, walks = random.Random(0), []
     for _ in range(WALKS):
-        state, steps, deadline = start, [], time.monotonic() + WALK_SECONDS / WALKS
+        state, steps, timer = start, list[Step](), Timer(WALK_SECONDS / WALKS)
         for taken in range(WALK_LENGTH):
-            if taken > 8 and time.monotonic() > deadline:
+            if taken > 8 and timer.expired():
                 break
             with suppress(Exception):  # search reports crashes
-                action = chance.choice(moves(state))
-                child = twin.step(state, action)
-                if not twin.game_over(child):
+                move = chance.choice(moves(state))
+                for action in move if isinstance(move, Macro) else [move]:
+                    child = twin.step(state, action)
+                    if twin.game_over(child):
+                        break
                     steps.append((state, action, child))
                     state = child
         walks.append(steps)
@@ -127,7 +130,7 @@ def _is_inert(twin: Simulator, steps: list[Step], name: Any, rest: list[Any], va
     """Whether varying one field changes nothing else about a step, short of ending the game."""
     try:
         for before, action, after in steps:
-            other = twin.step(_replaced(before, name, vary(fields_of(before)[name])), action)
+            other = twin.step(replaced(before, {name: vary(fields_of(before)[name])}), action)
             got, expected = fields_of(other), fields_of(after)
             if not twin.game_over(other) and any(got[field] != expected[field] for field in rest):
                 return False
@@ -136,8 +139,9 @@ def _is_inert(twin: Simulator, steps: list[Step], name: Any, rest: list[Any], va
     return True
 
 
-def _replaced(state: Any, name: Any, value: Any) -> State:
+def replaced(state: Any, changes: dict[Any, Any]) -> State:
     if not isinstance(state, tuple):
-        return dataclasses.replace(state, **{name: value})
-    values = {**fields_of(state), name: value}.values()
-    return type(state)(*values) if hasattr(state, "_fields") else tuple(values)
+        return dataclasses.replace(state, **changes)
+    if hasattr(state, "_replace"):
+        return state._replace(**changes)
+    return tuple((fields_of(state) | changes).values())

@@ -1,9 +1,7 @@
 """Goal discovery: which reachable states could be wins, and which to try first."""
 
-import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +9,10 @@ import numpy as np
 from twin.contract import Hook, State
 from twin.counters import bar_cells, random_walks
 from twin.frames import RESET, SIZE, Action
+from twin.limits import OutOfBudgetError
 from twin.planner import Planner
 from twin.script import Cue, walk
-from twin.search import best_first, breadth_first
+from twin.search import Visits, best_first, breadth_first, exact
 from twin.signals import (
     KINDS,
     Claim,
@@ -26,7 +25,7 @@ from twin.signals import (
     field_claims,
     match_claims,
 )
-from twin.space import OutOfBudgetError, Path, Space, actions_of
+from twin.space import Path, Space, actions_of
 
 MAX_CANDIDATES = 50
 MATCHED_STATES = 500  # matching shapes costs ten times what the other claims do
@@ -73,7 +72,9 @@ class Evidence:
         order = sorted(shared, key=lambda claim: (EVERY.index(KINDS[claim[0]].claims), repr(claim)))
         singles = [[claim] for claim in order if claim not in self.refuted]
         jointly = bool(shared) and not any(shared <= claims for claims in self.others)
-        return singles or [order] * jointly
+        if jointly and not singles:
+            return [order]
+        return singles
 
     def weight(self, claim: Claim) -> float:
         """Nothing once seen without a win on this level; little if so seen on another; more if seen on a win."""
@@ -89,16 +90,27 @@ def claims_of(sight: Sight, families: Iterable[Family]) -> set[Claim]:
 def discover(planner: Planner, script: Sequence[Cue], space: Space, may_reset: bool) -> list[Candidate]:
     """Routes to states that could be wins, best first."""
     evidence = Evidence(planner, script, space)
-    starts: list[tuple[list[Action], State]] = [([], planner.state), *[([RESET], planner.first)] * may_reset]
+    starts = _starts(planner, may_reset)
     for claims in evidence.hypotheses()[:2]:
         for prefix, start in starts:
-            outcome, plan, _ = planner.route(_share(space, 0.7), start, _holds(evidence.scene, claims), exact=True)
-            if outcome == "found" and plan:
+            if plan := _route(space.share(0.7), start, _holds(evidence.scene, claims)):
                 return [Candidate(f"{' and '.join(map(describe, claims))}, as on every win so far", prefix + plan)]
     scored = []
     for number, (prefix, start) in enumerate(starts):
-        scored += _explore(_share(space, 1 / (len(starts) - number)), start, evidence, prefix)
+        scored += _explore(space.share(1 / (len(starts) - number)), start, evidence, prefix)
     return [candidate for _, candidate in sorted(scored, key=lambda pair: -pair[0])][:MAX_CANDIDATES]
+
+
+def _starts(planner: Planner, may_reset: bool) -> list[tuple[list[Action], State]]:
+    """Each state to search from, with the actions that lead to it."""
+    return [([], planner.state), ([RESET], planner.first)] if may_reset else [([], planner.state)]
+
+
+def _route(space: Space, start: State, holds: Hook) -> list[Action]:
+    with suppress(OutOfBudgetError):
+        if not holds(start):
+            return next((actions_of(path) for state, path in exact(space, start) if holds(state)), [])
+    return []
 
 
 def _explore(space: Space, start: State, evidence: Evidence, prefix: list[Action]) -> list[tuple[float, Candidate]]:
@@ -111,7 +123,8 @@ def _explore(space: Space, start: State, evidence: Evidence, prefix: list[Action
         found |= claims
         if claims := set(filter(evidence.weight, claims)):
             firsts[id(path)] = path, sorted(claims, key=lambda claim: (-evidence.weight(claim), repr(claim)))
-        frontier += [path] * (number < MAX_CANDIDATES)
+        if number < MAX_CANDIDATES:
+            frontier.append(path)
     scored = []
     for path, tested in firsts.values():
         worth, actions, step = 0.0, prefix + actions_of(path), path
@@ -124,12 +137,12 @@ def _explore(space: Space, start: State, evidence: Evidence, prefix: list[Action
 
 
 def five_signals(planner: Planner, script: Sequence[Cue], space: Space, may_reset: bool) -> list[Candidate]:
-    """The paper's ranking, as a baseline for benchmarks: states by their signals, ties to the shorter route."""
+    """The paper's ranking: states by their signals, ties to the shorter route."""
     evidence, ranked = Evidence(planner, script, space), []
     order = ("vanishes", "appears", "burst", "global")
-    for prefix, start in [([], planner.state), *[([RESET], planner.first)] * may_reset]:
+    for prefix, start in _starts(planner, may_reset):
         scene = Scene(planner.twin, start, evidence.scene.bars)
-        for state, path in _unvisited(_share(space, 1 if prefix or not may_reset else 0.7), start, evidence):
+        for state, path in _unvisited(space.share(1 if prefix or not may_reset else 0.7), start, evidence):
             kinds = {claim[0] for claim in claims_of(Sight(scene, state), (colour_claims, change_claims))}
             actions = [*prefix, *actions_of(path)]
             why = " and ".join(kind for kind in order if kind in kinds) or "frontier"
@@ -141,9 +154,10 @@ def five_signals(planner: Planner, script: Sequence[Cue], space: Space, may_rese
 
 def _unvisited(space: Space, start: State, evidence: Evidence) -> Iterator[tuple[State, Path]]:
     """Live states that the log has not ruled out: nearest first, and then, if there are too many, the most novel."""
-    for order, share in ((breadth_first, 0.4), (best_first, 1.0)):
+    orders: list[tuple[Callable[[Space, State], Visits], float]] = [(breadth_first, 0.4), (best_first, 1)]
+    for order, share in [(breadth_first, 1)] if space.limits.plain else orders:
         with suppress(OutOfBudgetError):
-            for state, path in order(_share(space, share), start):
+            for state, path in order(space.share(share), start):
                 if not space.twin.game_over(state) and space.identify(state) not in evidence.visited:
                     yield state, path
             return
@@ -157,12 +171,6 @@ def _holds(scene: Scene, claims: list[Claim]) -> Hook:
         return all(claim in family(sight) for claim, family in tests) and not scene.twin.game_over(state)
 
     return holds
-
-
-def _share(space: Space, share: float) -> Space:
-    """The same space with a share of the time that is left."""
-    now = time.monotonic()
-    return replace(space, deadline=now + share * (space.deadline - now))
 
 
 def _bars(space: Space, first: State) -> Any:

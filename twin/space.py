@@ -1,107 +1,140 @@
-"""A twin's states as a search space, with the budget that a search may spend in it."""
+"""A twin's states as a search space. Every search gets a state's successors from `Space.successors`."""
 
-import resource
-import sys
-import time
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from twin.contract import Hook, Simulator, State, explain
-from twin.frames import CLICK, UNDO, Action
-from twin.kit.shapes import objects
+from twin.facts import facts
+from twin.frames import Action
+from twin.limits import Limits, OutOfBudgetError, Timer, peak_megabytes
+from twin.moves import Macro, Move, Moves
 
 SAMPLE_SIZE = 512
+MAX_UNKNOWNS = 4096
 
-type Path = tuple[Action, "Path"] | None  # last action first, so that routes share their beginnings
+type Path = tuple[Move, "Path"] | None  # last move first, so that routes share their beginnings
 
 
-class OutOfBudgetError(Exception):
-    """Its message is "time" or "memory"."""
+class Unknown(NamedTuple):
+    """An untried step that the twin marked unknown, at the end of `path`."""
+
+    guess: State
+    path: Path
+    reveals: float
 
 
 def actions_of(path: Path) -> list[Action]:
-    actions = []
+    actions: list[Action] = []
     while path:
-        action, path = path
-        actions.append(action)
+        move, path = path
+        actions += reversed(move) if isinstance(move, Macro) else [move]
     return actions[::-1]
 
 
-def moves_of(twin: Simulator, available: Collection[int]) -> Callable[[State], Sequence[Action]]:
-    """The twin's own list of actions; else every button but undo, and one click per component."""
-    if listed := twin.hooks.get("actions"):
-        checked: dict[Any, Action] = {}
+@dataclass
+class Findings:
+    """What one search has met, besides its goal."""
 
-        def own(state: State) -> list[Action]:
-            moves = []
-            for raw in listed(state):
-                raw = tuple(raw) if type(raw) is list else raw
-                action = checked.get(raw) or checked.setdefault(raw, Action.of(raw))
-                if action.id and action.id in available:
-                    moves.append(action)
-            return moves
-
-        return own
-    buttons = [Action(button) for button in available if button not in (0, CLICK, UNDO)]
-    if CLICK in available:
-        return lambda state: buttons + [Action(*found.click) for found in objects(twin.render(state))]
-    return lambda _state: buttons
+    expanded: int = 0
+    stride: int = 1
+    sample: list[tuple[State, Path]] = field(default_factory=list)  # spread evenly over the search
+    unknowns: list[Unknown] = field(default_factory=list)
+    crashes: int = 0
+    first_crash: str | None = None
+    depths: list[tuple[float, int]] = field(default_factory=list)  # each depth begun, and `expanded` at that time
+    too_deep: bool = False  # some state was left unexpanded because of the limit on depth
 
 
 @dataclass
 class Space:
     twin: Simulator
-    moves: Callable[[State], Sequence[Action]]
+    moves: Moves
     key: Hook | None
     resource: Hook | None
-    guessed: Sequence[tuple[State, Action]] = ()  # steps marked unknown whose outcome the log holds
-    deadline: float = 0.0
-    megabytes: float = 1200
+    guessed: Sequence[tuple[State, Action]]  # steps marked unknown whose outcome the log holds
+    limits: Limits
+    timer: Timer
+    megabytes: float = math.inf  # the process's peak at which to stop
+    depth: float = math.inf  # longer paths are not wanted
+    found: Findings = field(default_factory=Findings)
 
-    expanded: int = 0
-    stride: int = 1
-    sample: list[State] = field(default_factory=list)  # spread evenly over the search, to picture what it reached
-    unknowns: list[tuple[State, Path]] = field(default_factory=list)
-    crashes: int = 0
-    first_crash: str | None = None
+    def afresh(self, **changes: Any) -> "Space":
+        """The same space for another search."""
+        return replace(self, found=Findings(), **changes)
 
-    def expand(self, state: State) -> Iterable[Action]:
-        if time.monotonic() > self.deadline:
-            raise OutOfBudgetError("time")
-        self.expanded += 1
-        if self.expanded % self.stride == 0:
-            self.sample.append(state)
-            if len(self.sample) > SAMPLE_SIZE:
-                self.sample, self.stride = self.sample[1::2], self.stride * 2
-        if self.expanded % 256 == 0 and peak_megabytes() > self.megabytes:
-            raise OutOfBudgetError("memory")
-        return self.moves(state)
+    def share(self, fraction: float) -> "Space":
+        """The same space for another search, with a share of the time that is left."""
+        return self.afresh(timer=Timer(fraction * self.timer.left()))
 
-    def avoids(self, state: State, guess: State, path: tuple[Action, Path]) -> bool:
-        """Whether a step that the twin marked unknown is still untried. If so, it is kept as a possible probe."""
-        if (self.identify(state), path[0]) in self._tried:
-            return False
-        if len(self.unknowns) < SAMPLE_SIZE:
-            self.unknowns.append((guess, path))
-        return True
-
-    @cached_property
-    def _tried(self) -> set[tuple[Hashable, Action]]:
-        return {(self.identify(state), action) for state, action in self.guessed}
-
-    def crashed(self, error: Exception, action: Action) -> None:
-        """One bad branch should not hide a plan down another."""
-        if isinstance(error, MemoryError):
-            raise OutOfBudgetError("memory") from None
-        self.crashes += 1
-        self.first_crash = self.first_crash or f"action {action}: {explain(error)}"
+    def use_whole_states(self) -> None:
+        """Gives up the key and the resource that the harness derived."""
+        self.key, self.resource = None, self.twin.hooks.get("resource")
+        self.found.depths.clear()
+        vars(self).pop("_tried", None)
 
     def identify(self, state: State) -> Hashable:
         key: Hashable = self.key(state) if self.key else state
         return key
 
+    def successors(self, state: State, path: Path) -> list[tuple[State, Path, int]]:
+        """Each state one move away, with the path to it and the move's cost. Untried unknown steps are set aside."""
+        self._count(state, path)
+        step, children = self.twin.step, []
+        for move in self.moves(state):
+            facts.step_unknown = False
+            try:
+                if type(move) is Macro:
+                    children += self._follow(state, path, move)
+                    continue
+                child = step(state, move)
+            except MemoryError:
+                raise
+            except Exception as error:  # one bad branch should not hide a plan down another
+                self.found.crashes += 1
+                self.found.first_crash = self.found.first_crash or f"action {move}: {explain(error)}"
+                continue
+            if not facts.step_unknown or not self._set_aside(state, move, child, (move, path)):
+                children.append((child, (move, path), 1))
+        return children  # type: ignore[return-value]
 
-def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    def _follow(self, state: State, path: Path, macro: Macro) -> list[tuple[State, Path, int]]:
+        for taken, action in enumerate(macro):
+            if taken and self.twin.game_over(state):
+                return [(state, (Macro(macro[:taken]), path), taken)]
+            facts.step_unknown = False
+            before, state = state, self.twin.step(state, action)
+            if facts.step_unknown and self._set_aside(before, action, state, (Macro(macro[: taken + 1]), path)):
+                return []
+        return [(state, (macro, path), len(macro))]
+
+    def trusts(self, state: State, action: Move) -> bool:
+        """Whether the step that the twin has just taken is known, or is a guess that the log has borne out."""
+        return not facts.step_unknown or (self.identify(state), action) in self._tried
+
+    def _set_aside(self, state: State, action: Move, guess: State, path: Path) -> bool:
+        if self.trusts(state, action):
+            return False
+        if len(self.found.unknowns) < MAX_UNKNOWNS:
+            self.found.unknowns.append(Unknown(guess, path, float(facts.step_unknown)))
+        return True
+
+    @cached_property
+    def _tried(self) -> set[tuple[Hashable, Move]]:
+        return {(self.identify(state), action) for state, action in self.guessed}
+
+    def _count(self, state: State, path: Path) -> None:
+        found = self.found
+        if self.timer.expired():
+            raise OutOfBudgetError("time")
+        if found.expanded == self.limits.nodes:
+            raise OutOfBudgetError("nodes")
+        found.expanded += 1
+        if found.expanded % found.stride == 0:
+            found.sample.append((state, path))
+            if len(found.sample) > SAMPLE_SIZE:
+                found.sample, found.stride = found.sample[1::2], found.stride * 2
+        if found.expanded % 64 == 0 and peak_megabytes() > self.megabytes:
+            raise OutOfBudgetError("memory")

@@ -1,6 +1,7 @@
 """Goal discovery with the goal hidden, against the paper's five signals. The whole twin stands in for the game."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from twin.evals.benchmarks.cases import Case, Row, Table, ratio, without
 from twin.frames import RESET
@@ -39,10 +40,13 @@ def hunt(
 ) -> tuple[int | None, int]:
     """Plays the best candidate until the level is won: how many were tried, and the actions that it took."""
     log, rank, limit = list(start), 0, BASELINE_MULTIPLE * recorded  # the recording stands in for a human
+    ranking: Literal["signals", "claims"] = "signals" if five_signals else "claims"
     goalless = without(twin, *GIVEAWAYS)
     while len(log) - len(start) < limit:
-        candidates = searcher.discover(goalless, log, SECONDS_PER_ACTION * recorded, five_signals)
-        actions = candidates[0].actions if candidates else [RESET] * (not log[-1].starts)
+        candidates = searcher.discover(goalless, log, SECONDS_PER_ACTION * recorded, ranking)
+        if not candidates and log[-1].starts:
+            break
+        actions = candidates[0].actions if candidates else [RESET]
         predictions, _ = game.predict(twin, log, actions[: limit - len(log) + len(start)])
         if not predictions:
             break

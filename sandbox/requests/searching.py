@@ -1,15 +1,21 @@
 """Requests for plans and goal candidates."""
 
+import gc
+import math
 from functools import cache
 
 from twin import goals
-from twin.contract import explain, run_source
+from twin.attempt import MEMORY_SHARES, Attempt
+from twin.contract import Hook, run_source
+from twin.frames import Action
+from twin.limits import Limits, Timer, peak_megabytes
 from twin.planner import Planner
-from twin.sandbox.requests.session import Message, TimeLimit, session
+from twin.sandbox.requests.session import Message, session
+from twin.sandbox.worker import capacity
 from twin.script import Cue, cues_of
-from twin.space import Space
 
 _script: list[Cue] = []
+_attempts: dict[int, Attempt] = {}  # only the latest, by the host's number for it
 
 
 @cache
@@ -18,28 +24,50 @@ def _planner() -> Planner:
 
 
 def plan(request: Message) -> Message:
-    twin, space, target = session.twin, _space(request), None
-    if request["until"]:
-        run_source(f"_target = lambda s: (\n{request['until']}\n)", "scratch.py", twin.namespace)
-        target = twin.adapt(twin.namespace["_target"])
-    try:
-        return _planner().plan(space, target, request["exact"], request["may_reset"])
-    except TimeLimit as limit:
-        if space.expanded or "solve" not in twin.hooks:
-            raise
-        return {"outcome": "budget", "seconds": request["seconds"], "note": f"solve did not return. {explain(limit)}"}
+    """One task of a search: to begin it, to give a strategy a turn, or to review its failure."""
+    _follow(request)
+    timer, number, free = Timer(math.inf), request["attempt"], capacity.current
+    if number not in _attempts:
+        _clear_memory()
+        limits, target = Limits(**request["limits"]), _target(request["until"])
+        _attempts[number] = Attempt(_planner(), request["available"], limits, target, request["after_reset"])
+    attempt, task = _attempts[number], request["task"]
+    if task == "begin":
+        reply = attempt.begin(request["seconds"])
+    elif task == "review":
+        reply = attempt.review()
+    else:
+        reply = attempt.turn(task, request["seconds"], [*map(Action.of, request["best"])], free.megabytes)
+    return reply | {"seconds": timer.spent(), "megabytes": peak_megabytes(), "cores": free.cores}
 
 
 def discover(request: Message) -> Message:
-    space, rank = _space(request), goals.five_signals if request["five_signals"] else goals.discover
-    return {"candidates": rank(_planner(), _script, space, request["may_reset"])}
+    _follow(request)
+    _clear_memory()
+    megabytes = peak_megabytes() + MEMORY_SHARES["exact"] * capacity.current.megabytes
+    space = _planner().space(request["available"], Limits(**request["limits"]), megabytes)
+    rank = goals.five_signals if request["ranking"] == "signals" else goals.discover
+    return {"candidates": rank(_planner(), _script, space, request["may_reset"]), "megabytes": peak_megabytes()}
 
 
-def _space(request: Message) -> Space:
+def _follow(request: Message) -> None:
     cues = cues_of(request["script"])
     _script.extend(cues)
     _planner().follow(cues)
-    return _planner().space(request["available"], request["seconds"], request["megabytes"])
+
+
+def _clear_memory() -> None:
+    """Garbage is collected only between searches, since a search makes millions of objects and no cycles."""
+    _attempts.clear()
+    gc.collect(0)  # everything made since the last search is still in the youngest generation
+    gc.disable()
+
+
+def _target(until: str | None) -> Hook | None:
+    if not until:
+        return None
+    run_source(f"_target = lambda s: (\n{until}\n)", "scratch.py", session.twin.namespace)
+    return session.twin.adapt(session.twin.namespace["_target"])
 
 
 OPERATIONS = (plan, discover)

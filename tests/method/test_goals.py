@@ -1,5 +1,6 @@
 from tests.method.toys import BUTTONS, ROOM, changed, planner_at, played
 from twin.goals import discover, five_signals
+from twin.limits import Limits
 from twin.script import script_of
 
 WIN = [2, 2, 4, 4, 4]
@@ -10,7 +11,7 @@ WITH_COIN = changed(ROOM, "    g[s.exit], g[s.dot] = 14, 9", "    g[0, 1], g[s.e
 def candidates(source, actions, ranking=discover):
     log = played(source, actions)
     planner = planner_at(source, log, hidden=["goal_reached"])
-    return ranking(planner, script_of(log), planner.space(BUTTONS, 600, 10**6), False)
+    return ranking(planner, script_of(log), planner.space(BUTTONS, Limits(600)), False)
 
 
 def wins(source, before, candidate):

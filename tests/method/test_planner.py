@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 
 from tests.method.toys import BUTTONS, ROOM, changed, plan, planner_at, played
 from twin.contract import Simulator
-from twin.frames import RESET, Action, unpack
-from twin.space import moves_of
+from twin.frames import RESET, Action
+from twin.limits import Limits
+from twin.moves import moves_of
 
 CELLS = st.tuples(st.integers(0, 8), st.integers(0, 8))
 KEYED = "def key(s): return s.dot\ndef resource(s): return -s.used\n"
@@ -34,66 +35,93 @@ def wins(source, actions, before=()):
 def test_plans_are_shortest_with_a_found_key_a_given_key_or_a_heuristic(walls, exit_at, aids):
     source = room(walls - {(0, 0)}, exit_at, budget=90) + aids
     found, shortest = plan(source, played(source)), distance(walls, exit_at)
-    assert (found["outcome"], len(found["plan"])) == (("found", shortest) if shortest else ("exhausted", 0))
-    assert not shortest or wins(source, found["plan"])
+    assert (found.outcome, len(found.plan)) == (("found", shortest) if shortest else ("exhausted", 0))
+    assert not shortest or found.shortest
+    assert not shortest or wins(source, found.plan)
 
 
 def test_a_step_counter_does_not_multiply_states():
     source = room(exit_at=(8, 8))
-    assert plan(source, played(source))["states"] <= 81
+    assert plan(source, played(source)).states <= 81
 
 
 @pytest.mark.parametrize("door_opens", ["s.used % 3 == 0", "s.used == 30"])
 def test_a_plan_that_depends_on_the_counter_is_not_lost(door_opens):
     source = changed(room(exit_at=(8, 8)), "to not in WALLS", f"(to != (8, 8) or {door_opens})")
     found = plan(source, played(source))
-    assert len(found["plan"]) == (16 if "%" in door_opens else 31)
-    assert wins(source, found["plan"])
+    assert len(found.plan) == (16 if "%" in door_opens else 31)
+    assert wins(source, found.plan)
 
 
 def test_a_longer_way_with_more_resource_is_kept():
     refuel = "used=-20 if to == (3, 0) else s.used + 1"
     source = changed(room(exit_at=(0, 8), budget=5), "used=s.used + 1", refuel) + KEYED
-    assert len(plan(source, played(source))["plan"]) == 14
+    assert len(plan(source, played(source)).plan) == 14
 
 
 def test_reset_is_planned_only_when_nothing_else_reaches_the_goal():
     source = room(budget=8)
-    assert RESET not in plan(source, played(source, [1]), may_reset=True)["plan"]
+    assert RESET not in plan(source, played(source, [1]), may_reset=True).plan
     found = plan(source, played(source, [1] * 6), may_reset=True)
-    assert found["plan"][0] == RESET
-    assert wins(source, found["plan"], before=[1] * 6)
+    assert found.plan[0] == RESET
+    assert wins(source, found.plan, before=[1] * 6)
 
 
 def test_a_target_replaces_the_goal():
-    assert plan(ROOM, played(ROOM), target=lambda s: s.dot == (0, 4))["plan"] == [Action(4)] * 4
+    assert plan(ROOM, played(ROOM), until="s.dot == (0, 4)").plan == [Action(4)] * 4
 
 
-def test_the_twins_own_solver_is_checked_and_not_trusted():
-    right = plan(ROOM + "def solve(s, seconds): return [1, 2, 2, 4, 4, 4] * (seconds > 1)", played(ROOM))
-    wrong = plan(ROOM + "def solve(s): return [1, 1]", played(ROOM))
-    assert (len(right["plan"]), right["note"]) == (6, "from solve")
-    assert len(wrong["plan"]) == 5
-    assert "solve gave no plan" in wrong["note"]
+def test_the_twins_own_solver_is_used_when_it_is_right():
+    found = plan(ROOM + "def solve(s, seconds): return [1, 2, 2, 4, 4, 4] * (seconds > 1)", played(ROOM))
+    assert (len(found.plan), found.found_by, found.solve.outcome, found.shortest) == (6, "solve", "found", False)
 
 
-def test_best_first_reaches_the_goal_too():
-    source = room(exit_at=(8, 8))
-    assert wins(source, plan(source, played(source), exact=False)["plan"])
+@pytest.mark.parametrize(
+    ("body", "outcome", "detail"),
+    [
+        ("return None", "nothing", ""),
+        ("return [2, 2]", "wrong_state", "dot=(2, 0)"),
+        ("return 1 / 0", "raised", "ZeroDivisionError"),
+        ("return ['up']", "raised", "not an action"),
+        ("while True: pass", "timed_out", "in solve"),
+    ],
+)
+def test_a_solver_that_fails_is_reported_and_leaves_search_time(body, outcome, detail):
+    found = plan(ROOM + f"def solve(s):\n    {body}", played(ROOM), 0.4)
+    assert (len(found.plan), found.found_by, found.solve.outcome) == (5, "exact", outcome)
+    assert detail in found.solve.detail
 
 
-def test_no_plan_comes_with_its_reason_and_what_was_reachable():
-    source = room({(0, 2), (1, 0), (1, 1)})
+def test_no_plan_comes_with_its_reasons():
+    source = changed(room({(0, 2), (1, 0), (1, 1)}), "0, 40", "0, hole('budget', [40, 50])")
     found = plan(source, played(source))
-    assert found["outcome"] == "exhausted"
-    assert unpack(found["reachable"])[0][:63].sum() == 2
-    assert plan(source, played(source), seconds=-1)["note"] == "out of time"
+    assert (found.outcome, found.limit, found.open_holes) == ("exhausted", None, ["budget"])
+    assert found.reachable[:63].sum() == 2
+    assert "dot=(0, 0)" in found.start
+    assert (found.nearest.actions, found.nearest.gap) == ([Action(4)], 4)
+    assert "dot=(0, 1)" in found.nearest.state
 
 
-def test_the_memory_budget_ends_a_search():
-    source = room(exit_at=(9, 9)) + "def key(s): return s"
-    found = plan(source, played(source), megabytes=1)
-    assert (found["outcome"], found["note"]) == ("budget", "out of memory")
+def test_a_goal_that_holds_at_the_start_is_reported():
+    source = room(exit_at=(0, 0))
+    assert plan(source, played(source)).goal_at_start
+    assert not plan(ROOM, played(ROOM)).goal_at_start
+
+
+@pytest.mark.parametrize(("limits", "limit"), [({"depth": 4}, "depth"), ({"nodes": 3}, "nodes"), ({"depth": 5}, None)])
+def test_the_plain_planner_keeps_to_its_limits_and_takes_no_help(limits, limit):
+    helped = ROOM + "def solve(s): return [2, 2, 4, 4, 4]\ndef heuristic(s): return 1 / 0"
+    found = plan(helped, played(ROOM), Limits(plain=True, **limits))
+    assert (found.outcome, found.limit) == ("budget" if limit else "found", limit)
+    assert list(found.seconds_by_strategy) == ["exact"]
+    assert found.states <= limits.get("nodes", 81)
+
+
+@pytest.mark.parametrize("aids", [KEYED, KEYED + GUIDED])
+def test_a_macro_costs_as_many_actions_as_it_has(aids):
+    detour = "[(2,), (2,), (2,), (1,), (4,), (4,), (4,)]"
+    assert len(plan(ROOM + aids + f"def actions(s): return [{detour}, 2, 4]", played(ROOM)).plan) == 5
+    assert len(plan(ROOM + aids + f"def actions(s): return [{detour}]", played(ROOM)).plan) == 7
 
 
 def doubting(source, doubt):
@@ -103,21 +131,21 @@ def doubting(source, doubt):
 
 def test_plans_avoid_unknown_steps_and_probes_seek_them():
     around = plan(doubting(room(exit_at=(0, 3)), "to == (0, 1)"), played(room(exit_at=(0, 3))))
-    assert len(around["plan"]) == 5
+    assert len(around.plan) == 5
     blocked = plan(doubting(ROOM, "to[1] == 2"), played(ROOM))
-    assert (blocked["outcome"], blocked["probe"]) == ("exhausted", [Action(4)] * 2)
+    assert (blocked.outcome, blocked.probe) == ("exhausted", [Action(4)] * 2)
 
 
 def test_a_safe_probe_after_reset_comes_before_a_fatal_one():
     source = doubting(room(budget=4), "to[1] == 2")
-    assert plan(source, played(source, [1, 1]), may_reset=True)["probe"] == [RESET, Action(4), Action(4)]
+    assert plan(source, played(source, [1, 1]), may_reset=True).probe == [RESET, Action(4), Action(4)]
 
 
 def test_a_crash_down_one_branch_hides_no_plan():
     source = changed(ROOM, "1: (-1, 0), ", "")
     found = plan(source, played(ROOM))
-    assert len(found["plan"]) == 5
-    assert "KeyError" in found["crash"]
+    assert len(found.plan) == 5
+    assert "KeyError" in found.note
 
 
 def test_with_no_action_list_each_component_gets_one_click():

@@ -1,11 +1,17 @@
 """Tiny worlds, and logs made by playing them. These are trusted, so they run in the test's own process."""
 
+import gc
+import json
+
 from twin.contract import Simulator
 from twin.evals.benchmarks.cases import without
 from twin.frames import RESET, Action
 from twin.log import Transition
 from twin.planner import Planner
 from twin.replay import Replay
+from twin.sandbox.requests import searching
+from twin.sandbox.requests.session import session
+from twin.sandbox.searcher import Searcher
 from twin.script import script_of
 from twin.verdict import Verdict
 from twin.version import Twin
@@ -67,6 +73,26 @@ def planner_at(source, log, hidden=()):
     return planner
 
 
-def plan(source, log, target=None, exact=True, may_reset=False, seconds=60, megabytes=10**6):
-    planner = planner_at(source, log)
-    return planner.plan(planner.space(BUTTONS, seconds, megabytes), target, exact, may_reset)
+class InProcess:
+    """A sandbox whose one worker is the test's own process."""
+
+    def worker(self):
+        return self
+
+    def call(self, request, *, seconds, fresh=False):
+        request = json.loads(json.dumps(request))
+        if fresh:
+            session.load(request["twin"]["source"], request["twin"]["facts"])
+            for forget in (searching._planner.cache_clear, searching._script.clear, searching._attempts.clear):
+                forget()
+        try:
+            return json.loads(json.dumps(getattr(searching, request["op"])(request)))
+        finally:
+            gc.enable()
+
+    def close(self):
+        pass
+
+
+def plan(source, log, limits=60, until=None, may_reset=False):
+    return Searcher(InProcess()).plan(Twin(source), log, limits, until, may_reset)
