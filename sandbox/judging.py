@@ -14,5 +14,7 @@ def fit_and_judge(twin: Twin, log: Log, sandbox: Sandbox, mend: bool = False) ->
     verdict = predictor.replay(twin, log)
     if not verdict.takes_facts and (verdict.clean or not mend):
         return Fit(twin), verdict
-    fit = Lab(sandbox).fit(twin, log, 0, mend=mend)
+    # Facts that came with the twin are taken to hold all that `learn` could tell from the entries that they fit.
+    start = min(verdict.mismatches, default=verdict.transitions) if twin.facts else 0
+    fit = Lab(sandbox).fit(twin, log, start, mend=mend)
     return fit, predictor.replay(fit.twin, log)
