@@ -7,13 +7,12 @@ from typing import Any
 from twin.authors import views
 from twin.authors.desk import Desk
 from twin.authors.pictures import png
-from twin.authors.reports import candidate_lines, mismatch_panels
+from twin.authors.reports import candidate_lines
 from twin.authors.role import Report
 from twin.authors.views import Box
 from twin.authors.workbench import Workbench
 from twin.errors import BadInputError
 from twin.frames import SIZE, Grid
-from twin.kit import objects
 from twin.prompts import phrase
 
 STRIP_FRAMES, LISTED_FRAMES, LOG_ENTRIES = 12, 24, 20
@@ -24,12 +23,16 @@ def picture(desk: Desk, at: int, box: Box) -> Report:
     return Report("" if desk.settings.vision else phrase("no_vision"), _pictured(desk, [desk.log[at].frame], box))
 
 
+def frame(desk: Desk, at: int, box: Box) -> Report:
+    return Report(views.frame(desk.log[at].frame)) if box == views.WHOLE else rows(desk, at, box)
+
+
 def rows(desk: Desk, at: int, box: Box) -> Report:
     return Report(views.rows([desk.log[at].frame], box))
 
 
 def object_list(desk: Desk, at: int, box: Box) -> Report:
-    found = objects(box.of(desk.log[at].frame))
+    found = views.whole_objects(box.of(desk.log[at].frame))
     return Report(views.object_list(one._replace(y=one.y + box.top, x=one.x + box.left) for one in found))
 
 
@@ -49,7 +52,8 @@ def mismatch(bench: Workbench, at: int, box: Box) -> Report:
     predicted = bench.predictor.frames(bench.twin, bench.log, [at]).get(at)
     if predicted is None:
         return Report(verdict.errors.get(at) or verdict.error or "")
-    panels = mismatch_panels(bench, at, predicted)
+    before = {} if bench.log[at].starts else {"before": bench.log[at - 1].frame}
+    panels = {**before, "twin": predicted, "real": bench.log[at].frame}
     grids = list(panels.values())
     return Report(f"{' | '.join(panels)}\n{_compared(grids, box)}", _pictured(bench, grids, box))
 
@@ -90,7 +94,9 @@ def goals(bench: Workbench, _at: int, _box: Box) -> Report:
 
 type View = Callable[[Any, int, Box], Report]
 
-LOG_VIEWS: dict[str, View] = {view.__name__: view for view in (picture, rows, tiles, change, animation, win, log)}
+LOG_VIEWS: dict[str, View] = {
+    view.__name__: view for view in (frame, picture, rows, tiles, change, animation, win, log)
+}
 LOG_VIEWS["objects"] = object_list
 VIEWS: dict[str, View] = LOG_VIEWS | {"mismatch": mismatch, "twin": twin, "goals": goals}
 
@@ -109,6 +115,8 @@ def look(desk: Desk, names: list[str], at: int | None = None, region: list[int] 
 
 
 def box_of(region: list[int] | None) -> Box:
+    if region and len(region) != len(Box._fields):
+        raise BadInputError(phrase("bad_region"))
     box = Box(*region) if region else views.WHOLE
     if not (0 <= box.top <= box.bottom < SIZE and 0 <= box.left <= box.right < SIZE):
         raise BadInputError(phrase("bad_region"))
@@ -121,7 +129,7 @@ def _compared(grids: list[Grid], box: Box) -> str:
 
 def _pictured(desk: Desk, grids: list[Grid], box: Box) -> list[str]:
     crops = [box.of(grid) for grid in grids]
-    side = 512 if len(grids) == 1 else 320 if len(grids) <= 3 else 256
+    side = 640 if len(grids) == 1 else 320 if len(grids) <= 3 else 256
     return [png(crops, zoom=min(side // max(crops[0].shape), 24))] if desk.settings.vision else []
 
 

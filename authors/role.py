@@ -1,6 +1,7 @@
 """A role is the job that a model or a person is given: a manual, and tools. Twin's author has one, as do baselines."""
 
 import json
+from collections import ChainMap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
@@ -34,22 +35,23 @@ class Tool(BaseModel):
 
 @dataclass(frozen=True)
 class Role[D: Desk]:
-    manual_name: str  # this and the next name files in prompts/
-    tool_words: str
+    manual_name: str  # a template in prompts/
+    tool_words: Sequence[str]  # tables there, of which a later one overrides an earlier
     tools: Sequence[type[Tool]]
     recap: Callable[[D], Report]  # what a reader needs who has lost the conversation's beginning
 
     def manual(self, desk: D) -> str:
-        return prompts.render(self.manual_name)
+        return prompts.render(
+            self.manual_name, game=desk.history.opening.manual, facts=desk.settings.facts, skins=desk.settings.has_skins
+        )
 
     def specifications(self) -> list[dict[str, Any]]:
         """Each tool's name, description and JSON schema."""
-        words, specifications = prompts.table(self.tool_words), []
+        tables, specifications = [prompts.table(name) for name in self.tool_words], []
         for tool in self.tools:
-            schema, about = tool.model_json_schema(), words["shared"] | words[tool.name]
-            fields = {name: {**rules, "description": about[name]} for name, rules in schema["properties"].items()}
-            for rules in fields.values():
-                del rules["title"]
+            schema = tool.model_json_schema()
+            about = ChainMap(*(table.get(part, {}) for table in tables[::-1] for part in (tool.name, "shared")))
+            fields = {name: _described(rules, about[name]) for name, rules in schema["properties"].items()}
             parameters = {"type": "object", "properties": fields, "required": schema.get("required", [])}
             specifications.append({"name": tool.name, "description": about["about"], "parameters": parameters})
         return specifications
@@ -81,3 +83,10 @@ class Role[D: Desk]:
                 if len(report.text) > MAX_RESULT:
                     report.text = report.text[:MAX_RESULT] + phrase("cut", limit=MAX_RESULT)
                 desk.history.record(ToolResult(call["id"], report.text, report.pictures))
+
+
+def _described(rules: dict[str, Any], description: str) -> dict[str, Any]:
+    """Only the type goes to the model, since every request pays for the schema. The limits are checked on arrival."""
+    options = [option for option in rules.get("anyOf", [rules]) if option.get("type") != "null"]
+    kept = [{key: option[key] for key in ("type", "items") if key in option} for option in options]
+    return {**(kept[0] if len(kept) == 1 else {"anyOf": kept}), "description": description}

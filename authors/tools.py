@@ -1,5 +1,7 @@
 """The tools of the twin's author. `edit` and `play` only say what to try: the graph decides what comes of it."""
 
+from dataclasses import replace
+
 from pydantic import Field, StrictInt
 
 from twin.authors import briefs, looking
@@ -9,7 +11,7 @@ from twin.authors.role import Report, Role, Tool
 from twin.authors.workbench import Workbench
 from twin.errors import BadInputError
 from twin.frames import RESET, Action
-from twin.journal.entries import TWINS_GOAL, Aim, Notes
+from twin.journal.entries import TWINS_GOAL, Aim, Notes, Watch
 from twin.log import refusal
 from twin.prompts import phrase
 
@@ -17,14 +19,21 @@ from twin.prompts import phrase
 class Play(Tool):
     name = "play"
     probe: list[StrictInt | list[StrictInt]] = Field([], max_length=500)
+    watch: bool = False
+    stop_if: str = Field("", max_length=4000)
     until: str = Field("", max_length=4000)
     hold: bool = False
+    show: list[str] = Field([], max_length=8)
+    unexplained: list[int] | None = Field(None, max_length=4)
     onward: bool | None = None
 
     def run(self, bench: Workbench) -> Report:
-        if not (verdict := bench.verdict()).clean:
+        aim = self._aim(bench)
+        if self.watch or self.unexplained is not None:
+            self._watch(bench, self._wrong(bench))
+        elif not (verdict := bench.verdict()).clean:
             raise BadInputError(phrase("dirty", at=verdict.first_mismatch))
-        bench.history.record(self._aim(bench))
+        bench.history.record(aim)
         return Report(phrase("accepted"))
 
     def _aim(self, bench: Workbench) -> Aim:
@@ -34,10 +43,22 @@ class Play(Tool):
                 raise BadInputError(phrase("unavailable", action=action, available=available))
         if actions[:1] == [RESET] and (reason := refusal(RESET, bench.log)):
             raise BadInputError(phrase(reason))
+        if (self.watch or self.unexplained) and not bench.settings.has_skins:
+            raise BadInputError(phrase("no_watching"))
+        looking.box_of(self.unexplained)
+        aim = Aim("goal", TWINS_GOAL, hold=self.hold, onward=self.onward, show=self.show)
         if not (actions or self.until):
-            return Aim("goal", TWINS_GOAL, hold=self.hold, onward=self.onward)
-        why = self.until or "the author's probe"
-        return Aim("probe", why, actions, self.until or None, self.hold, outlasts_surprise=True, onward=self.onward)
+            return aim
+        probe = replace(aim, purpose="probe", why=self.until or "the author's probe", outlasts_surprise=True)
+        probe = replace(probe, actions=actions, until=self.until or None, stop_if=self.stop_if or None)
+        return replace(probe, watch=True, hold=True) if self.watch else probe
+
+    def _wrong(self, bench: Workbench) -> list[int]:
+        return list(bench.verdict().mismatches) if self.watch else []
+
+    def _watch(self, bench: Workbench, entries: list[int], lapses: bool = False) -> None:
+        if entries or self.unexplained is not None or (lapses and bench.history.watch_list.entries):
+            bench.history.record(Watch(entries, self.unexplained, lapses))
 
 
 class Edit(Play):
@@ -47,24 +68,19 @@ class Edit(Play):
     undo: bool = False
 
     def run(self, bench: Workbench) -> Report:
-        if bool(self.source) + bool(self.patch) + self.undo != 1:
-            raise BadInputError(phrase("one_edit"))
-        if self.undo:
-            source, why = previous_source(bench.history.versions), "undo"
-        else:
-            brief = bench.history.conversation.brief
-            source = self.source or patched(bench.twin.source, self.patch)
-            why = brief.situation.replace("_", " ") if brief else "edit"
-        before = bench.verdict()
-        reached = before.entries if before.clean else before.mismatches[0]
-        after = bench.rewrite(source, why)
-        text = phrase("accepted") if after.clean or after.mismatches[0] >= reached else phrase("worse", at=reached - 1)
+        source, why = new_source(bench, self.source, self.patch, self.undo)
         try:
-            bench.history.record(self._aim(bench))
+            aim = self._aim(bench)
         except BadInputError as error:
+            bench.rewrite(source, why)
             bench.history.record(Aim("goal", TWINS_GOAL, hold=True, onward=self.onward))
-            text = phrase("edit_kept", reason=error)
-        return Report(text)
+            return Report(phrase("edit_kept", reason=error))
+        self._watch(bench, [], lapses=not self.watch)
+        bench.rewrite(source, why)
+        if wrong := self._wrong(bench):
+            bench.history.record(Watch(wrong))
+        bench.history.record(aim)
+        return Report(phrase("accepted"))
 
 
 class Look(Tool):
@@ -94,4 +110,14 @@ class KeepNotes(Tool):
         return Report(phrase("noted"))
 
 
-TWIN_AUTHOR = Role("manual", "tools", (Edit, Play, Look, Python, KeepNotes), briefs.recap)
+def new_source(bench: Workbench, source: str, patch: str, undo: bool) -> tuple[str, str]:
+    """What an edit asks for, and the reason to record with it."""
+    if bool(source) + bool(patch) + undo != 1:
+        raise BadInputError(phrase("one_edit"))
+    if undo:
+        return previous_source(bench.history.versions), "undo"
+    brief = bench.history.conversation.brief
+    return source or patched(bench.twin.source, patch), brief.situation.replace("_", " ") if brief else "edit"
+
+
+TWIN_AUTHOR = Role("manual", ["tools"], (Edit, Play, Look, Python, KeepNotes), briefs.recap)

@@ -3,18 +3,20 @@
 from collections.abc import Sequence
 
 from twin.authors.desk import Author, Desk
+from twin.authors.plans import Plans
 from twin.authors.settings import BenchSettings
+from twin.changes import Fit
 from twin.counterexamples import Counterexample, first_causes, rank
-from twin.fitting import OUT_OF_TIME
 from twin.frames import Action
 from twin.goals import Candidate
 from twin.journal.entries import Aim
 from twin.journal.history import History
 from twin.sandbox.base import Sandbox
+from twin.sandbox.inspector import Inspector
 from twin.sandbox.predictor import Predictor
 from twin.sandbox.searcher import Search, Searcher
 from twin.verdict import Verdict
-from twin.version import Twin
+from twin.version import IDENTITY, Twin
 
 
 class Workbench(Desk):
@@ -23,15 +25,19 @@ class Workbench(Desk):
     ) -> None:
         super().__init__(history, sandbox, settings)
         self.author, self.author_name = author, name
-        self.predictor, self._searcher = Predictor(sandbox), Searcher(sandbox)
-        self.fitting_fault: str | None = None
+        self.predictor, self.inspector, self._searcher = Predictor(sandbox), Inspector(sandbox), Searcher(sandbox)
+        self._plans = Plans(self._searcher, self.predictor, settings.search_limits)
+        self.last_fit = Fit(IDENTITY)
+        self._fitted: object = None  # what that fit was given
         self._verdict = Verdict("")
-        self._fitted: tuple[str, int] | None = None
-        self._searches: dict[tuple[str, int, str | None], Search] = {}
 
     @property
     def twin(self) -> Twin:
         return self.history.twin
+
+    @property
+    def has_authors_own_twin(self) -> bool:
+        return self.history.twins.written_by == self.author_name or self.twin.source == IDENTITY.source
 
     def verdict(self) -> Verdict:
         """The gate's verdict on the current twin and the whole log."""
@@ -45,25 +51,30 @@ class Workbench(Desk):
         return self.verdict()
 
     def rewrite(self, source: str, why: str, by: str | None = None) -> Verdict:
-        """Holes keep their values. What `learn` recorded may now be wrong, so it is kept only if too slow to redo."""
+        """Most facts are found again from the log, as they may now be wrong. They are kept if that is too slow."""
         earlier = self.twin
-        self.install(Twin(source, earlier.holes), why, by)
+        self.install(Twin(source, earlier.kept_across_edit()), why, by)
         verdict = self.fit_facts(from_start=True)
-        if self.fitting_fault == OUT_OF_TIME and not verdict.clean and earlier.facts != earlier.holes:
+        if self.last_fit.out_of_time and not verdict.clean and earlier.facts != earlier.kept_across_edit():
             self.install(Twin(source, {**earlier.facts, **self.twin.facts}), "earlier facts kept", by="facts")
             return self.fit_facts()
         return verdict
 
     def fit_facts(self, from_start: bool = False) -> Verdict:
-        """Fits holes and calls `learn`, where the twin has them."""
-        verdict = self.verdict()
-        if verdict.takes_facts and self._fitted != (self.twin.id, len(self.log)):
-            start = min(verdict.mismatches, default=verdict.transitions) if self.twin.facts and not from_start else 0
-            fit = self.lab.fit(self.twin, self.log, start)
-            fitted, self.fitting_fault = fit.twin, fit.fault
-            self._fitted = fitted.id, len(self.log)
-            return self.install(fitted, "facts fitted to the log", by="facts")
-        return verdict
+        """Every repair that needs no author: holes, `learn`, skins, small mends, and memorising what was watched."""
+        verdict, settings = self.verdict(), self.settings
+        patches = settings.has_skins and not (self.author.plans_for_itself and self.has_authors_own_twin)
+        watched = self.history.watch_list.spans if patches else []
+        may_help = verdict.takes_facts or (patches and not verdict.clean)
+        if not (settings.facts and may_help) or self._fitted == (self.twin.id, len(self.log), watched):
+            return verdict
+        start = min(verdict.mismatches, default=verdict.transitions) if self.twin.facts and not from_start else 0
+        mend = patches and self.twin.source != IDENTITY.source
+        fit = self.last_fit = self.lab.fit(self.twin, self.log, start, watched=watched, mend=mend, skins=settings.skins)
+        self._fitted = fit.twin.id, len(self.log), watched
+        if fit.twin.id != self.twin.id:
+            self.history.record(self.history.twins.change_to(fit.twin, "facts", "facts fitted to the log", fit.changes))
+        return self.verdict()
 
     def counterexamples(self) -> list[Counterexample]:
         verdict = self.verdict()
@@ -71,14 +82,12 @@ class Workbench(Desk):
         return rank(verdict, self.log, self.predictor.frames(self.twin, self.log, shown) if shown else {})
 
     def search(self, until: str | None = None) -> Search:
-        question = self.twin.id, len(self.log), until
-        if question not in self._searches:
-            seconds = self.settings.search_seconds
-            self._searches = {question: self._searcher.plan(self.twin, self.log, seconds, until)}
-        return self._searches[question]
+        return self._plans.search(self.twin, self.log, until)
 
     def candidates(self) -> list[Candidate]:
-        return self._searcher.discover(self.twin, self.log, self.settings.search_seconds / 2)
+        if self.settings.discovery == "off":
+            return []
+        return self._searcher.discover(self.twin, self.log, self.settings.discovery_limits, self.settings.discovery)
 
     def probe(self, actions: Sequence[Action], why: str, for_goal: bool = False) -> None:
         """Asks the graph to try these actions, as far as the first surprise."""

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from twin.authors.workbench import Workbench
-from twin.frames import RESET, Action
-from twin.journal.entries import Purpose
+from twin.frames import CLICK, RESET, Action
+from twin.journal.entries import Aim, Purpose
 from twin.log import refusal
-from twin.novelty import new_patterns
+from twin.novelty import new_kinds_at
 from twin.prompts import phrase
+from twin.sandbox.follower import TwinFaultError
 from twin.sandbox.searcher import Search
 from twin.verdict import GoalFault
 from twin.version import IDENTITY
@@ -20,6 +21,8 @@ type Obstacle = Literal[
     "first_sight",  # there is no twin yet
     "probe_done",  # the author asked to have the turn back
     "new_level",  # the level may hold something that the twin does not know
+    "new_object",  # exploring has brought a new kind of object into view
+    "goal_at_start",  # a goal that holds on a first frame is too weak
     "goal_fault",  # the log refutes the twin's goal
     "no_goal",
     "no_plan",
@@ -47,29 +50,25 @@ def decide(bench: Workbench) -> Decision:
         return Decision(obstacle="authors_turn")
     if bench.log[-1].phase == "game_over" and not (aim and aim.actions[:1] == [RESET]):
         return checked(bench, Decision("reset", [RESET]))
-    if aim and aim.actions:
-        return checked(bench, Decision(aim.purpose, aim.actions))
-    if aim and aim.until and (search := bench.search(aim.until)).outcome != "found":
-        return _or_explore(bench, "probe", search)
-    if aim and aim.until and search.plan:
-        return checked(bench, Decision("probe", search.plan, search=search))
+    if briefed and _sees_new_object(bench):
+        return replace(_to_goal(bench), obstacle="new_object")
+    if aim and (route := _along_probe(bench, aim)):
+        return route
     if not briefed:
-        own_twin = history.twins.written_by == bench.author_name or bench.twin.source == IDENTITY.source
-        return Decision(obstacle="authors_turn") if own_twin else _to_goal(bench)
-    if aim and (aim.hold or (aim.purpose == "probe" and "goal_reached" not in bench.verdict().hooks)):
-        return replace(_to_goal(bench), obstacle="probe_done")
+        return Decision(obstacle="authors_turn") if bench.has_authors_own_twin else _to_goal(bench)
     if bench.twin.source == IDENTITY.source and not history.conversation.brief:
         return Decision(obstacle="first_sight")
-    if _needs_review(bench):
-        return replace(_to_goal(bench), obstacle="new_level")
-    return _to_goal(bench)
+    route = _to_goal(bench)
+    if aim and (aim.hold or (aim.purpose == "probe" and "goal_reached" not in bench.verdict().hooks)):
+        return replace(route, obstacle="probe_done")
+    return replace(route, obstacle=doubt) if (doubt := _doubt(bench, route)) else route
 
 
 def checked(bench: Workbench, route: Decision) -> Decision:
     """The route as far as the twin can predict it, provided that the game would accept its first action."""
     if reason := refusal(route.actions[0], bench.log):
         fault = phrase(reason, action=route.actions[0], available=list(bench.log[-1].available))
-        return Decision(obstacle="fault", fault=fault)
+        return Decision(obstacle="fault", fault=phrase("unplayable", fault=fault))
     predictions, error = bench.predictor.predict(bench.twin, bench.log, route.actions)
     if route.purpose == "goal" and route.search and not error and not any(step.goal for step in predictions):
         return Decision(obstacle="fault", fault=phrase("branches_differ"))  # the predictor took no other branch
@@ -79,6 +78,29 @@ def checked(bench: Workbench, route: Decision) -> Decision:
 
 def may_explore(bench: Workbench) -> bool:
     return bench.author.plans_for_itself or bench.history.agenda.unguided_actions < UNGUIDED_ACTIONS
+
+
+def _along_probe(bench: Workbench, aim: Aim) -> Decision | None:
+    """None once the probe's actions are played and its target is reached."""
+    agenda = bench.history.agenda
+    if agenda.taken and (aim.actions or aim.until):
+        # What `learn` took in may have been a scroll, after which the clicks would land in other places.
+        has_stale_clicks = _just_learned(bench) and any(action.id == CLICK for action in aim.actions)
+        try:
+            stops = aim.stop_if and bench.lab.holds(bench.twin, bench.log, aim.stop_if)
+        except TwinFaultError as fault:
+            return Decision(obstacle="fault", fault=phrase("bad_stop_if", fault=fault))
+        if stops or (has_stale_clicks and aim.outlasts_surprise and not aim.watch):
+            return replace(_to_goal(bench), obstacle="probe_done", fault=phrase("stopped" if stops else "stale_clicks"))
+    most = 1 if aim.stop_if else None  # so that the condition is tested after each action
+    if aim.actions:
+        return checked(bench, Decision(aim.purpose, aim.actions[:most]))
+    if not aim.until:
+        return None
+    search = bench.search(aim.until)
+    if search.outcome != "found":
+        return _or_explore(bench, "probe", search)
+    return checked(bench, Decision("probe", search.plan[:most], search=search)) if search.plan else None
 
 
 def _to_goal(bench: Workbench) -> Decision:
@@ -101,13 +123,30 @@ def _or_explore(bench: Workbench, purpose: Purpose, search: Search) -> Decision:
     return checked(bench, Decision(purpose, search.probe, search=search))
 
 
-def _needs_review(bench: Workbench) -> bool:
+def _doubt(bench: Workbench, route: Decision) -> Obstacle | None:
+    """Why the author should see a level before any action is spent on it."""
     conversation, onward, last = bench.history.conversation, bench.history.agenda.onward, bench.log[-1]
     if not conversation.brief:  # a twin given with --twin has no author to review new levels
+        return None
+    if not last.starts or conversation.briefs_per_level[last.level]:
+        return None
+    if route.search and route.search.goal_at_start:
+        return "goal_at_start"
+    if onward is False or (not onward and bench.inspector.unread_kinds(bench.twin, bench.log)):
+        return "new_level"
+    return None
+
+
+def _sees_new_object(bench: Workbench) -> bool:
+    history, at = bench.history, len(bench.log) - 1
+    brief, aim = history.conversation.brief, history.agenda.aim
+    if not brief or brief.at == at or history.agenda.onward or (aim and aim.watch):
         return False
-    if onward or not last.starts or conversation.briefs_per_level[last.level]:
-        return False
-    return onward is False or bool(new_patterns(bench.log))
+    return _just_learned(bench) and not bench.log[at].cleared and bool(new_kinds_at(bench.log, at))
+
+
+def _just_learned(bench: Workbench) -> bool:
+    return bench.history.agenda.learned_at == len(bench.log) - 1
 
 
 def _goal_faults(bench: Workbench) -> dict[GoalFault, int]:
@@ -121,6 +160,6 @@ def _goal_faults(bench: Workbench) -> dict[GoalFault, int]:
             stands = fault == "missed_game_over"
         else:
             stands = brief is None or at > brief.at
-        if not stands:
+        if not stands or at - 1 in bench.history.watch_list.entries:  # the twin's state there may be far off
             del faults[fault]
     return faults

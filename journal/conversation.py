@@ -2,7 +2,9 @@
 
 from collections import Counter, defaultdict
 
+from twin.changes import Change
 from twin.journal.entries import (
+    Answer,
     Brief,
     Call,
     Charge,
@@ -15,6 +17,7 @@ from twin.journal.entries import (
     Resumption,
     ToolResult,
     Trim,
+    TwinChange,
 )
 from twin.journal.playthrough import Playthrough
 
@@ -28,6 +31,10 @@ class Conversation:
         self.notes = ""
         self.unread_hints: list[str] = []  # the next brief tells them
         self.helped = False
+        self.model: str | None = None  # the one that last answered, by its own account
+        self.surprises: set[int] = set()  # the entries since the last brief that were not as predicted
+        self.untold_changes: list[Change] = []
+        self._told: set[str] = set()  # an edit finds the same facts again, and they are told only once
         self.turns = self.turns_since_action = 0
         self.usage: dict[tuple[str, int], Counter[str]] = defaultdict(Counter)  # by wall and level
         self.spent: Counter[str] = Counter()
@@ -51,13 +58,15 @@ class Conversation:
                 if entry.fresh:
                     self.messages = []
                 self.messages.append(entry)
-                self.brief, self.unread_hints = entry, []
+                self.brief, self.unread_hints, self.surprises, self.untold_changes = entry, [], set(), []
                 self.briefs_per_level[self._playthrough.log[-1].level] += 1
             case Reply():
                 self.messages.append(entry)
                 self.turns += 1
                 self.turns_since_action += 1
                 self.just_trimmed = False
+                metadata = (entry.message or {}).get("data", {}).get("response_metadata", {})
+                self.model = metadata.get("model_name") or self.model
                 self._spend(entry.wall, entry.usage, replaces_reserve=entry.message is not None)
             case Charge():
                 self._spend(entry.wall, entry.usage, replaces_reserve=not entry.reserve)
@@ -70,6 +79,12 @@ class Conversation:
             case Trim():
                 self.messages[: entry.dropped] = [entry]
                 self.just_trimmed = True
+            case Answer() if not self._playthrough.as_predicted:
+                self.surprises.add(len(self._playthrough.log) - 1)
+            case TwinChange():
+                news = [row for row in entry.changes or () if repr(row) not in self._told]
+                self._told.update(map(repr, news))
+                self.untold_changes += map(Change._make, news)
             case Notes():
                 self.notes = entry.text
             case Claim() | Resumption():

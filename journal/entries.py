@@ -64,6 +64,7 @@ class TwinChange:
     drop: list[str]
     source: str | None = None
     source_of: int | None = None  # an earlier version with the same source
+    changes: list[list[Any]] | None = None  # what fitting did, as rows of twin.changes.Change
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,18 @@ class Aim:
     hold: bool = False  # the author wants the turn back when it ends
     outlasts_surprise: bool = False
     onward: bool | None = None  # whether later levels are played with no brief; None changes nothing
+    watch: bool = False  # its steps are memorised where the twin is wrong
+    stop_if: str | None = None
+    show: list[str] = field(default_factory=list)  # views and expressions for the next brief
+
+
+@dataclass(frozen=True)
+class Watch:
+    """The author leaves some of the log unexplained."""
+
+    entries: list[int]  # whole frames
+    region: list[int] | None = None  # top, left, bottom, right, in every frame from now on; empty ends the last
+    lapses: bool = False  # the frames watched so far on this level must now be explained
 
 
 @dataclass(frozen=True)
@@ -164,7 +177,7 @@ class Notes:
 
 type Message = Brief | Reply | ToolResult | Trim
 type Entry = (
-    Opening | Resumption | Fork | Stop | TwinChange | Aim | Claim | Answer
+    Opening | Resumption | Fork | Stop | TwinChange | Aim | Watch | Claim | Answer
     | Brief | Reply | Charge | ToolResult | Trim | Notes | Hint
 )  # fmt: skip
 

@@ -3,15 +3,16 @@
 from twin.frames import Action, unpack
 from twin.journal.entries import Answer, Entry
 from twin.journal.playthrough import Playthrough
+from twin.journal.watch_list import WatchList
 
 
 class Foresight:
-    def __init__(self, playthrough: Playthrough) -> None:
+    def __init__(self, playthrough: Playthrough, watch_list: WatchList) -> None:
         self.seen: set[tuple[str, Action]] = set()  # frames, by digest, and the actions taken on them
         self.exact_steps = 0  # of those seen
         self.exact_actions = 0  # repeats included, as format 1 counted
         self.changed_cells = self.predicted_cells = 0
-        self._playthrough = playthrough
+        self._playthrough, self._watch_list = playthrough, watch_list
 
     @property
     def exact_share(self) -> float | None:
@@ -35,4 +36,6 @@ class Foresight:
             real = after.frame
             changed = before.frame != real
             self.changed_cells += int(changed.sum())
-            self.predicted_cells += int((changed & (unpack(claim.frame)[0] == real)).sum())
+            # A twin that has lost track during a watch is right by luck wherever the background comes back.
+            if exact or claim.n not in self._watch_list.entries:
+                self.predicted_cells += int((changed & (unpack(claim.frame)[0] == real)).sum())

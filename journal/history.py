@@ -16,6 +16,7 @@ from twin.journal.spare import SpareRoom
 from twin.journal.standing import Standing
 from twin.journal.storage import Journal, JournalError, Row, row_after
 from twin.journal.twins import Twins, Version
+from twin.journal.watch_list import WatchList
 from twin.log import Transition
 from twin.version import Twin
 
@@ -31,9 +32,10 @@ class History:
         self.standing = Standing()
         self.playthrough = Playthrough(pages_of(self.journal))
         self.twins = Twins(self.playthrough)
-        self.foresight = Foresight(self.playthrough)
         self.conversation = Conversation(self.playthrough)
         self.agenda = Agenda(self.playthrough)
+        self.watch_list = WatchList(self.playthrough, self.agenda)
+        self.foresight = Foresight(self.playthrough, self.watch_list)
         self._out_of_step = False  # an interruption left the views with more or less than the journal holds
 
     @classmethod
@@ -84,7 +86,7 @@ class History:
         entry, self._out_of_step = from_json(row.kind, body), True
         self.standing.apply(entry, body["time"])
         self.playthrough.apply(entry, row)
-        for view in (self.twins, self.foresight, self.conversation, self.agenda):
+        for view in (self.twins, self.foresight, self.conversation, self.agenda, self.watch_list):
             view.apply(entry)
         self.last, self._out_of_step = row, False
         return entry

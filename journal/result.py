@@ -53,6 +53,7 @@ class Result(BaseModel):
     helped: bool = Field(False, description="A person sent the author a hint.")
     predicted_exactly: float | None = Field(None, description="Share of first-seen steps predicted cell for cell.")
     predicted_share: float | None = Field(None, description="Share of the cells changed by those steps, predicted.")
+    memorised_cells: int = Field(0, description="Cells that the twin holds under a position in the log.")
     twin_versions: int = 0
     source_bytes: int = 0
     facts_bytes: int = 0
@@ -82,8 +83,8 @@ def result_of(history: History) -> Result:
         run=history.journal.folder,
         fork_of=standing.fork_of,
         player=history.player,
-        author=authors if history.player == "twin" else "",
-        model=standing.settings["model"] if "model" in authors.split("+") else None,
+        author=authors if history.player == "twin" or authors not in ("model", "builtin") else "",
+        model=standing.settings["model"] if "model" in authors.split("+") else conversation.model,
         sandbox=standing.settings["sandbox"],
         release=_joined(sitting.release for sitting in standing.sittings),
         prompts=_joined(sitting.prompts for sitting in standing.sittings),
@@ -107,6 +108,7 @@ def _twin_figures(history: History) -> dict[str, Any]:
         "starting_twin": twins.handed_in,
         "predicted_exactly": history.foresight.exact_share,
         "predicted_share": history.foresight.cell_share,
+        "memorised_cells": history.twin.memorised_cells,
         "twin_versions": len(twins.versions),
         "source_bytes": twins.size[0],
         "facts_bytes": len(history.twin.facts_json) if history.twin.facts else 0,

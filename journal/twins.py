@@ -1,11 +1,15 @@
 """The twin's versions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from twin.changes import Change
 from twin.journal.entries import Answer, Entry, Json, TwinChange
 from twin.journal.playthrough import Playthrough
 from twin.version import IDENTITY, Twin
+
+MAX_CHANGES = 100  # a brief tells only the latest
 
 
 @dataclass(frozen=True)
@@ -43,11 +47,12 @@ class Twins:
         given = (version for version in self.versions if version.by in ("start", "person"))
         return next((version.id for version in given if version.source != IDENTITY.source), None)
 
-    def change_to(self, twin: Twin, by: str, why: str) -> TwinChange:
+    def change_to(self, twin: Twin, by: str, why: str, changes: Sequence[Change] = ()) -> TwinChange:
         old, known = self._facts, self._first_with.get(twin.source)
         changed = {key: value for key, value in twin.facts.items() if key not in old or not _same(old[key], value)}
         dropped = sorted(old.keys() - twin.facts)
-        return TwinChange(twin.id, by, why, changed, dropped, twin.source if known is None else None, known)
+        source, told = twin.source if known is None else None, [list(change) for change in changes[-MAX_CHANGES:]]
+        return TwinChange(twin.id, by, why, changed, dropped, source, known, told or None)
 
     def apply(self, entry: Entry) -> None:
         log = self._playthrough.log

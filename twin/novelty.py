@@ -91,9 +91,6 @@ def _one_of_each(found: list[Obj]) -> list[Obj]:
     return list({pattern(one): one for one in reversed(found)}.values())[::-1]
 
 
-new_patterns = new_kinds
-
-
 def untried(log: Log) -> list[Action]:
     """Buttons not yet pressed on this level, then a click on each pattern on screen not yet clicked on it."""
     steps = range(level_start(log) + 1, len(log))

@@ -19,15 +19,16 @@ class ActOnce(Tool):
     action: StrictInt | list[StrictInt]
 
     def run(self, desk: Desk) -> Report:
-        return _ask_for(desk, [Action.of(self.action)])
+        return _ask_for(desk, [Action.of(self.action)], [])
 
 
 class Act(Tool):
     name = "act"
     actions: list[StrictInt | list[StrictInt]] = Field(min_length=1, max_length=500)
+    show: list[str] = Field([], max_length=8)
 
     def run(self, desk: Desk) -> Report:
-        return _ask_for(desk, [Action.of(action) for action in self.actions])
+        return _ask_for(desk, [Action.of(action) for action in self.actions], self.show)
 
 
 class RunCode(Tool):
@@ -35,8 +36,7 @@ class RunCode(Tool):
     code: str = Field(max_length=100_000)
 
     def run(self, desk: Desk) -> Report:
-        code = f"{saved_code(desk)}\n{self.code}".lstrip("\n")
-        return Report(desk.lab.scratch(Twin(""), desk.log, code) or phrase("no_output"))
+        return Report(_run(desk, self.code) or phrase("no_output"))
 
 
 class Save(Tool):
@@ -47,6 +47,14 @@ class Save(Tool):
 
     def run(self, desk: Desk) -> Report:
         return Report(phrase("saved"))
+
+
+def evaluate(desk: Desk, expression: str) -> str:
+    return _run(desk, f"print({expression.strip()}\n)")
+
+
+def _run(desk: Desk, code: str) -> str:
+    return desk.lab.scratch(Twin(""), desk.log, f"{saved_code(desk)}\n{code}".lstrip("\n"))
 
 
 def saved_code(desk: Desk) -> str:
@@ -60,10 +68,10 @@ def saved_code(desk: Desk) -> str:
     return saved
 
 
-def _ask_for(desk: Desk, actions: list[Action]) -> Report:
+def _ask_for(desk: Desk, actions: list[Action], show: list[str]) -> Report:
     if not desk.history.agenda.authors_turn:
         raise BadInputError(phrase("one_act"))
     if reason := refusal(actions[0], desk.log):
         raise BadInputError(phrase(reason, action=actions[0], available=list(desk.log[-1].available)))
-    desk.history.record(Aim("goal", actions=actions, outlasts_surprise=True))
+    desk.history.record(Aim("goal", actions=actions, outlasts_surprise=True, show=show))
     return Report(phrase("accepted"))

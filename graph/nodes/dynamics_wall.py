@@ -9,5 +9,6 @@ def dynamics_wall(state: State, bench: Workbench) -> State:
     if edited_twin(state) or bench.verdict().clean:
         return {"did": "nothing: the twin has been edited since the verdict"}
     if not bench.history.agenda.authors_turn and bench.fit_facts().clean:
-        return {"did": "mended the twin with facts"}
+        kinds = dict.fromkeys(change.kind for change in bench.last_fit.changes)
+        return {"did": f"mended the twin with facts: {', '.join(kinds)}"}
     return {"did": consult(bench, "DynamicsWall", "dynamics_wall")}

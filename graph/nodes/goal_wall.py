@@ -14,7 +14,12 @@ def goal_wall(state: State, bench: Workbench) -> State:
     still_stands = state.get("seq") == history.seq or history.agenda.authors_turn
     if not (obstacle and still_stands and verdict_covers(state, history)):
         return {"did": "nothing: the run has changed since Plan decided"}
-    if obstacle == "no_goal" and may_explore(bench) and (aim := _candidate(bench)):
+    if (
+        obstacle == "no_goal"
+        and bench.settings.discovery != "off"
+        and may_explore(bench)
+        and (aim := _candidate(bench))
+    ):
         history.record(aim)
         return {"did": f"aimed at a goal candidate: {aim.why}"}
     return {"did": consult(bench, "GoalWall", obstacle, state.get("finding", ""))}

@@ -11,7 +11,7 @@ from tests.external import current_brief, use_tool
 from twin.authors.looking import VIEWS
 from twin.changes import Fit
 from twin.errors import BadInputError
-from twin.fitting import OUT_OF_TIME
+from twin.evals import tool_calls
 from twin.graph import runs
 from twin.journal.result import result_of
 
@@ -39,8 +39,8 @@ def patch(old, new):
 def test_a_probe_stops_at_the_first_surprise_and_nothing_plays_until_it_is_mended(run):
     text = call(run, "play", probe=[2, 2, 4])
     assert "# Dynamics wall" in text
-    assert "Not played from your probe: 2 4" in text
-    assert "before | twin | real" in text
+    assert "Not played: 2 4" in text
+    assert "twin | real" in text
     assert "nothing can be played until the replay is clean" in call(run, "play", probe=[4])
     assert actions(run) == [2]
 
@@ -50,15 +50,46 @@ def test_hold_shows_the_plan_without_playing_it(run, maze_source):
     assert actions(run) == []
 
 
-def test_new_patterns_call_for_a_brief_unless_the_author_waives_it(run, maze_source, tmp_path):
-    assert "first frame that no earlier level showed" in call(run, "edit", source=maze_source)
-    twin.play(author="external", out=tmp_path / "onward")
-    assert "The run has ended (won)" in call(tmp_path / "onward", "edit", source=maze_source, onward=True)
+def test_a_new_kind_calls_for_a_brief_only_if_parse_ignores_it_and_the_author_has_not_waived_it(tmp_path, maze_source):
+    blind = maze_source.replace("find(grid, KEY), find(grid, DOOR)", "[], []")
+    texts = []
+    for name, edit in {
+        "a": {"source": blind},
+        "b": {"source": blind, "onward": True},
+        "c": {"source": maze_source},
+    }.items():
+        twin.play(author="external", out=tmp_path / name)
+        texts.append(call(tmp_path / name, "edit", **edit))
+    assert ["taken by parse for background" in text for text in texts] == [True, False, False]
+    assert "The run has ended (won)" in texts[2]
+
+
+def test_a_goal_that_holds_on_a_first_frame_goes_to_the_author_before_any_action(run, maze_source):
+    weak = maze_source + "def goal_reached(s): return s.player in s.board.exits or bool(s.board.keys)"
+    assert "goal_reached already holds" in call(run, "edit", source=weak, onward=True)
+    assert len(actions(run)) == 5
+
+
+def test_a_good_source_is_kept_when_its_probe_is_refused(run, maze_source):
+    assert "The edit is kept" in call(run, "edit", source=maze_source, probe=[7])
+    assert (runs.read(run).twin.source, actions(run)) == (maze_source, [])
+
+
+def test_a_probe_may_lead_on_to_a_target(run, maze_source):
+    call(run, "edit", source=maze_source, probe=[1], until="s.left == 61", hold=True)
+    assert len(actions(run)) == 3 and actions(run)[0] == 1
+
+
+def test_no_result_is_dropped_however_long_the_turn_and_nothing_is_printed_again(run):
+    with runs.find(run) as held:
+        for number in range(12):
+            text = tool_calls.use_tool(held, "python", {"code": f"print({number}, 'x' * 5900)"}).text
+            assert text.startswith(f"{number} xxx") and "def step" not in text
 
 
 def test_an_author_can_demand_a_brief_at_a_level_with_nothing_new(run, maze_source):
-    call(run, "edit", source=maze_source)
-    assert "Level 3 of 3" in call(run, "play", onward=False)
+    assert "Level 2 of 3" in call(run, "edit", source=maze_source, onward=False)
+    assert "Level 3 of 3" in call(run, "play")
 
 
 def test_the_twins_own_description_is_in_the_brief(run, maze_source):
@@ -68,14 +99,14 @@ def test_the_twins_own_description_is_in_the_brief(run, maze_source):
 
 
 def test_until_plans_for_a_target(run, maze_source):
-    assert "Your probe has ended" in call(run, "edit", source=maze_source, until="s.left == 62", hold=True)
+    assert "Your turn" in call(run, "edit", source=maze_source, until="s.left == 62", hold=True)
     assert len(actions(run)) == 2
 
 
-def test_an_edit_that_makes_the_replay_worse_says_so_and_can_be_undone(run, maze_source):
+def test_an_edit_that_makes_the_replay_worse_can_be_undone(run, maze_source):
     call(run, "edit", source=maze_source, probe=[2, 2], hold=True)
-    assert "made the replay worse" in call(run, "edit", patch=patch("full=10", "full=11"))
-    assert "The replay is clean" in call(run, "edit", undo=True, hold=True)
+    assert "frames are wrong" in call(run, "edit", patch=patch("full=10", "full=11"))
+    assert "the replay is clean" in call(run, "edit", undo=True, hold=True)
     assert runs.read(run).twin.source == maze_source
 
 
@@ -84,21 +115,22 @@ def test_a_patch_with_no_old_text_appends(run):
     assert runs.read(run).twin.source.endswith("return state\nLAST = 1\n")
 
 
-def test_fitted_holes_are_reported_and_outlive_an_edit(tmp_path):
+def test_fitted_holes_are_reported_once_and_outlive_an_edit(tmp_path):
     twin.play("ferry", author="external", out=tmp_path)
     text = call(tmp_path, "edit", source=(TWINS / "ferry.py").read_text(), probe=[1, 2, 1, 2], hold=True)
     [fitted] = re.findall(r"fuel\[0\]=\d+", text)
     versions = len(runs.read(tmp_path).versions)
-    assert fitted in call(tmp_path, "edit", patch=patch("TILE = 7", "TILE = 7  # cells"), hold=True)
+    assert fitted not in call(tmp_path, "edit", patch=patch("TILE = 7", "TILE = 7  # cells"), hold=True)
+    assert fitted.partition("=")[2] in str(runs.read(tmp_path).twin.holes)
     assert len(runs.read(tmp_path).versions) == versions + 1
 
 
 def test_learned_facts_are_kept_when_an_edit_has_no_time_to_learn_them_again(run, maze_source, monkeypatch):
     learner = maze_source.replace("empty=3", "empty=facts.get('empty', 0)").replace("Const, bar", "Const, facts, bar")
     learner += "def learn(state, action, frame): facts['empty'] = frame[63, 63]"
-    assert '"empty"=3' in call(run, "edit", source=learner, probe=[1], hold=True)
-    monkeypatch.setattr("twin.sandbox.lab.Lab.fit", lambda lab, twin, log, at: Fit(twin, OUT_OF_TIME, True))
-    assert "The replay is clean" in call(run, "edit", source=learner + "\n", hold=True)
+    assert "learn wrote 1 facts" in call(run, "edit", source=learner, probe=[1], hold=True)
+    monkeypatch.setattr("twin.sandbox.lab.Lab.fit", lambda lab, twin, *_, **__: Fit(twin, out_of_time=True))
+    assert "the replay is clean" in call(run, "edit", source=learner + "\n", hold=True)
 
 
 @pytest.mark.parametrize(
@@ -132,12 +164,13 @@ def test_an_unknown_tool_or_argument_is_bad_input(run):
 
 
 def test_every_view_shows_what_it_names(run, maze_source):
-    call(run, "edit", source=maze_source)
+    call(run, "edit", source=maze_source, onward=False)
     call(run, "play", probe=[2], hold=True)
     call(run, "edit", source=maze_source + NO_GOAL, hold=True)
     expected = {
+        "frame": "fill",
         "rows": "x 0123456789",
-        "objects": "9 4x4",
+        "objects": "90 4x4",
         "tiles": "Lattice(size=6",
         "change": "->",
         "mismatch": "The twin is right at #6",

@@ -156,3 +156,18 @@ def test_a_baseline_and_twin_are_never_mixed(tmp_path):
     assert twin.resume(tmp_path, player="twin", max_actions=2).player == "random"
     with pytest.raises(BadInputError, match="outside the graph"):
         graph.invoke({"run_id": tmp_path.name}, context=Context(out=tmp_path))
+
+
+def test_the_unchecked_baseline_can_validate_and_plan_and_can_act_on_a_wrong_twin(tmp_path, maze_source):
+    script = [
+        Call("act", {"actions": [4, 4]}),
+        Call("validate", {}),
+        Call("act", {"actions": [4]}),
+        Call("edit", {"source": maze_source}),
+        Call("plan", {}),
+        Call("act", {"actions": [2, 2]}),
+    ]
+    result, requests = play("unchecked", script, tmp_path, max_actions=5)
+    _, dirty, _, clean, plan = results_in(requests[-1])
+    assert "2 frames are wrong" in dirty and "is clean" in clean and "Plan, 2 actions: 2 2" in plan
+    assert result.levels_completed == 1 and audit(tmp_path).clean

@@ -6,7 +6,7 @@ from tests.method.toys import ROOM, changed, played, verdict_on
 from twin.contract import Simulator
 from twin.counterexamples import first_causes, rank
 from twin.frames import unpack
-from twin.novelty import new_patterns, untried
+from twin.novelty import new_kinds, untried
 from twin.replay import Replay
 from twin.script import script_of
 
@@ -62,9 +62,9 @@ def test_one_frame_and_action_with_two_results_means_hidden_state():
 
 
 def test_only_patterns_that_no_earlier_level_showed_are_new():
-    assert new_patterns(played(ROOM, WIN)) == []
+    assert new_kinds(played(ROOM, WIN)) == []
     adorned = changed(ROOM, "    return g", "    g[20:22, 20] = 11 * (s.exit[0] - 2)\n    return g")
-    assert [found.sprite for found in new_patterns(played(adorned, WIN))] == ["b b"]
+    assert [found.sprite for found in new_kinds(played(adorned, WIN))] == ["b b"]
 
 
 def test_untried_actions_are_counted_from_the_levels_start():
