@@ -43,6 +43,8 @@ class HoleFitter:
         levels = {None, log[index].level, log[max(index - 1, 0)].level}
         holes = [key for key in reversed(facts.holes) if level_of(key) in levels]
         holes.sort(key=lambda key: (key in facts, level_of(key) is None))
+        if holes and not quickly:
+            self.rehearsal.find_cached_holes(index)
         involved: set[Hashable] = set()
         for group in self._groups(holes, involved, 1 if quickly else 3):
             trials = [dict(zip(group, values, strict=True)) for values in product(*map(_other_options, group))]

@@ -10,7 +10,7 @@ from twin.frames import CLICK, RESET, SIZE, Action, Grid
 from twin.kit.shapes import label
 from twin.kit.sprites import art, text
 from twin.looks import looks
-from twin.patches import Mend
+from twin.patches import Mend, is_patched
 from twin.rehearsal import Rehearsal, count
 
 MAX_CELLS = 64
@@ -55,7 +55,9 @@ class Mender:
         """The twin's frames on the whole log, or past `index` as far as it does not crash."""
         try:
             for at, entry in enumerate(self.rehearsal.log):
-                if entry.phase != "won":
+                if at < index and not is_patched(at):  # known to be right, so it need not be drawn again
+                    yield at, self.rehearsal.real[at]
+                elif entry.phase != "won":
                     yield at, self.rehearsal.drawn(at)
         except TWIN_FAULTS:
             if at <= index:

@@ -1,6 +1,7 @@
 """A twin beside the real frames, with its states kept, so that a change of facts can be tried cheaply."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -68,6 +69,21 @@ class Rehearsal:
     def forget_states(self) -> None:
         self._attempts, self._other_attempts = {}, {}
         self.twin.parsed.clear()
+
+    def find_cached_holes(self, index: int) -> None:
+        """A hole that is read on a first pass to an entry and not on a second sits in a cache of the twin's own.
+
+        Such a cache is kept in the parsed state, so the level must be parsed again whenever that hole changes.
+        """
+        self.twin.parsed.clear()
+        passes: list[set[Hashable]] = [set(), set()]
+        for read in passes:
+            facts.holes_read = read
+            with suppress(*TWIN_FAULTS):
+                *_, last = walk(self.twin, self.script[self.began[index] : index + 1])
+                self.twin.pixels(last.state)
+        facts.holes_read = None
+        self._read_by_parse |= passes[0] - passes[1]
 
     def set_holes(self, values: Mapping[Hashable, Any]) -> None:
         facts.data.update(values)

@@ -114,3 +114,11 @@ def test_learn_never_gets_the_next_levels_frame(shown, lesson):
     guessing = changed(bright, "    return s._replace(", "    if to == s.exit: unknown(s)\n    return s._replace(")
     fit(guessing + "def learn(s, a, frame): facts['exit'] = frame[s.exit]", log)
     assert facts.get("exit") == lesson
+
+
+def test_a_hole_is_fitted_through_a_cache_that_the_twin_keeps_in_its_state():
+    source = changed(changed(ROOM, "0, 40)", "0, 40, Const(cache={}))"), "used budget", "used budget c")
+    source = changed(source, "    return g", "    g[s.exit] = colour(s.c.cache)\n    return g")
+    source += "def colour(cache): return cache.get(0) or cache.setdefault(0, hole('exit', range(1, 16)))"
+    fit(source, played(ROOM, [4]))
+    assert facts["hole", "exit", None] == 14
