@@ -43,7 +43,7 @@ class GameManual:
     def from_json(cls, fields: dict[str, Any]) -> "GameManual":
         """Reads what `dataclasses.asdict` wrote."""
         panels = tuple(Panel(**panel) for panel in fields["panels"])
-        return cls(**fields | {"buttons": tuple(fields["buttons"]), "panels": panels})
+        return cls(tuple(fields["buttons"]), fields["click"], fields["undo"], fields["episodes"], panels)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from importlib import import_module
 from random import Random
 from typing import Any
 
@@ -18,7 +19,7 @@ from twin.games.rules import Outcome, RulesEngine
 
 # Packages that register environments as they are imported. A name can never add to these.
 with suppress(ImportError):
-    import minigrid  # noqa: F401
+    import_module("minigrid")
 
 
 class Episodes:
