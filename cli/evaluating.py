@@ -20,6 +20,7 @@ def evaluate(
     total_cost: Annotated[float | None, Option(help="Dollars for the whole sweep.")] = None,
     total_tokens: Annotated[int | None, Option(help="Tokens for the whole sweep.")] = None,
     total_actions: Annotated[int | None, Option(help="Actions for the whole sweep.")] = None,
+    total_seconds: Annotated[float | None, Option(help="Wall-clock time for this command.")] = None,
     totals_only: TotalsOnly = False,
     as_json: Json = False,
     **settings: Any,
@@ -29,7 +30,7 @@ def evaluate(
     from twin.cli.tables import print_sweep
 
     settings |= {"total_cost": total_cost, "total_tokens": total_tokens, "total_actions": total_actions}
-    settings |= {"out": out, "jobs": jobs, "seeds": seeds, "server": server}
+    settings |= {"out": out, "jobs": jobs, "seeds": seeds, "server": server, "total_seconds": total_seconds}
     try:
         results = sweep(games, progress="totals" if totals_only else "games", **settings)
     except KeyboardInterrupt:
@@ -37,22 +38,23 @@ def evaluate(
         raise Exit(130) from None
     if as_json:
         print((results.totals() if totals_only else results).model_dump_json(indent=2))
+        for note in results.notes():
+            print(note, file=sys.stderr)
     else:
         print_sweep(results, totals_only)
     raise Exit(int("error" in results.statuses))
 
 
 def compare(
-    before: Annotated[Path, Argument(help="A sweep's folder.")],
-    after: Annotated[Path, Argument(help="Another.")],
+    folders: Annotated[list[Path], Argument(metavar="DIR...", help="Sweeps, runs, or folders of runs.")],
     totals_only: TotalsOnly = False,
     as_json: Json = False,
 ) -> None:
-    """Compare two sweeps, game by game."""
+    """Compare sweeps or runs game by game, as ratios to the first."""
     import twin
     from twin.cli.tables import print_comparison
 
-    comparison = twin.compare(before, after)
+    comparison = twin.compare(*folders)
     if as_json:
         print(comparison.model_dump_json(indent=2, exclude={"games", "left_out"} if totals_only else None))
     else:

@@ -1,6 +1,7 @@
 """Sweeps, comparisons and scorecards as tables."""
 
 import shlex
+import sys
 from collections.abc import Iterable
 
 from rich import box
@@ -8,8 +9,11 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from twin.evals.submitting import Scorecard
-from twin.evals.sweeps.comparison import Comparison
-from twin.evals.sweeps.results import Played, Sweep, grouped, mean, spread
+from twin.evals.sweeps.comparison import COUNTS, Comparison, Figures
+from twin.evals.sweeps.results import COMPETITION_RULE, Played, Sweep, Totals, grouped, mean, spread
+
+HEADINGS = ("levels", "actions", "turns", "tokens", "dollars", "seconds")  # of a comparison's counts
+WIDEST = 200  # columns, for output that is not a terminal's
 
 
 def print_sweep(sweep: Sweep, totals_only: bool) -> None:
@@ -17,37 +21,51 @@ def print_sweep(sweep: Sweep, totals_only: bool) -> None:
         by_game = grouped(sweep.games, lambda game: game.game_id)
         _print_table(["game", "status", "levels", "actions", "score", "dollars"], map(_row, by_game.values()))
         for game in sweep.games:
-            if game.status in ("error", "blocked"):
-                print(f"{game.game_id}, seed {game.seed}: {_printable(game.reason)}")
-    seeds = len(sweep.score_per_seed)
-    statuses = ", ".join(f"{count} {status}" for status, count in sweep.statuses.items())
-    print(f"Score {_score(sweep.score, sweep.score_spread)}" + f" over {seeds} seeds" * (seeds > 1), end=": ")
-    print(f"{_count(sweep.levels_completed)} of {_count(sweep.levels)} levels in {_count(sweep.actions)} actions")
-    print(f"{statuses}; {sweep.tokens:,} tokens, ${sweep.dollars:.2f}")
-    if sweep.official_score is not None:
-        print(f"Official score {sweep.official_score:.2f} on scorecard {sweep.scorecard}")
-    print(f"Next: twin report {shlex.quote(str(sweep.folder))}")
+            if game.status in ("error", "blocked") or (game.status == "budget" and not game.head):
+                print(_printable(f"{game.game_id}, seed {game.seed}: {game.reason}"))
+    print_totals(sweep)
+    waiting = [game.run for game in sweep.games if game.status == "waiting" and game.author.endswith("external")]
+    for run in waiting:
+        print(f"Waiting for an author: twin tool {shlex.quote(str(run))}")
+    if not waiting:
+        print(f"Next: twin report {shlex.quote(str(sweep.folder))}")
+
+
+def print_totals(totals: Totals) -> None:
+    score = "" if totals.score is None else f"Score {_score(totals.score, totals.score_spread)}"
+    if (seeds := len(totals.score_per_seed)) > 1:
+        score = f"{score or 'Means'} over {seeds} seeds"
+    levels = f"{_count(totals.levels_completed)} of {_count(totals.levels)} levels"
+    progress = f"{levels} in {_count(totals.actions)} actions"
+    print(f"{score}: {progress}" if score else progress)
+    statuses = ", ".join(f"{count} {status}" for status, count in totals.statuses.items())
+    print(f"{statuses}; {totals.tokens:,} tokens, ${totals.dollars:.2f}, {totals.seconds:,.1f} s in all")
+    if totals.official_score is not None:
+        print(f"Official score {totals.official_score:.2f} on scorecard {_printable(totals.scorecard or '')}")
+    for note in totals.notes():
+        print(note)
 
 
 def print_comparison(comparison: Comparison, totals_only: bool) -> None:
-    if not totals_only:
-        rows = (
-            [
-                pair.game_id,
-                f"{_count(pair.before.levels_completed)} -> {_count(pair.after.levels_completed)}",
-                f"{_count(pair.before.actions)} -> {_count(pair.after.actions)}",
-                f"{_score(pair.before.score)} -> {_score(pair.after.score)}",
-                _score(pair.difference, sign="+"),
-            ]
-            for pair in comparison.games
-        )
-        _print_table(["game", "levels", "actions", "score", "difference"], rows)
-    change = _score(comparison.difference, comparison.standard_error, sign="+")
-    print(f"Score {_score(comparison.before)} -> {_score(comparison.after)} ({change})", end=" ")
-    print(f"over {len(comparison.games)} games: {comparison.better} better, {comparison.worse} worse")
+    first, *others = totals = comparison.totals
+    groups = [] if totals_only else [(game.game_id, game.sides) for game in comparison.games]
+    rows = [
+        [title if place == 0 else "", totals[place].name, *_compared(figures, is_first=place == 0)]
+        for title, sides in [*groups, ("total", [*totals])]
+        for place, figures in enumerate(sides)
+    ]
+    _print_table(["game", "", *HEADINGS, "score"], rows)
+    for total in others:
+        change = _score(total.difference, total.standard_error, sign="+")
+        print(f"Score {_score(first.score)} -> {_score(total.score)} ({change}) over {len(comparison.games)}", end=" ")
+        which = f", in {_printable(total.name)}" if len(others) > 1 else ""
+        print(f"games: {total.better} better, {total.worse} worse{which}")
+    for total in totals:
+        for note in total.notes:
+            print(f"{_printable(total.name)}: {note}")
     if comparison.left_out:
-        which = len(comparison.left_out) if totals_only else _printable(", ".join(comparison.left_out))
-        print(f"Left out, as only one sweep played them: {which}")
+        which = str(len(comparison.left_out)) if totals_only else _printable(", ".join(comparison.left_out))
+        print(f"Left out, as not all played them: {which}")
 
 
 def print_scorecard(card: Scorecard) -> None:
@@ -57,26 +75,39 @@ def print_scorecard(card: Scorecard) -> None:
         if game.fault:
             print(f"{game.game_id}: {_printable(game.fault)}")
     print(f"Official score {card.score:.2f} on scorecard {_printable(card.scorecard)}, tagged as a replay")
+    if card.competition:
+        print(COMPETITION_RULE)
+
+
+def _compared(figures: Figures, is_first: bool) -> list[str]:
+    cells = []
+    for name in COUNTS:
+        value, ratio = getattr(figures, name), figures.ratios[name]
+        cell = _score(value) if name == "dollars" else _count(value)
+        cells.append(cell if is_first or ratio is None else f"{cell} (x{ratio:.2f})")
+    change = "" if is_first or figures.difference is None else f" ({figures.difference:+.2f})"
+    return [*cells, _score(figures.score) + change]
 
 
 def _row(seeds: list[Played]) -> list[str]:
     scores, dollars = [game.score for game in seeds], mean(game.spent.dollars for game in seeds)
+    is_waiting = any(game.status == "waiting" for game in seeds)
     return [
         seeds[0].game_id,
         "/".join(dict.fromkeys(game.status for game in seeds)),
         f"{_count(mean(game.levels_completed for game in seeds))}/{seeds[0].levels}",
         _count(mean(game.actions for game in seeds)),
-        _score(mean(scores), spread(scores)),
+        "-" if is_waiting else _score(mean(scores), spread(scores)),
         _score(dollars),
     ]
 
 
 def _print_table(headings: list[str], rows: Iterable[list[str]]) -> None:
-    numbers = (Column(heading, justify="right") for heading in headings[1:])
+    numbers = (Column(heading, justify="right", overflow="fold") for heading in headings[1:])
     table = Table(Column(headings[0], overflow="fold"), *numbers, box=box.SIMPLE_HEAD, pad_edge=False)
     for row in rows:
         table.add_row(*map(_printable, row))
-    Console(markup=False, highlight=False, emoji=False).print(table)
+    Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else WIDEST).print(table)
 
 
 def _score(value: float | None, error: float | None = None, sign: str = "") -> str:

@@ -1,6 +1,7 @@
 """Checks each entry of a journal in turn."""
 
 import zlib
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from pydantic import BaseModel
 
 from twin.evals.audit.copies import Copies
 from twin.evals.audit.gate import Gate
+from twin.evals.audit.results import SavedResult
 from twin.journal.entries import Answer, Claim, NewerFormatError, Opening, Stop, TwinChange
 from twin.journal.history import History
 from twin.journal.result import result_of
@@ -33,21 +35,21 @@ class Audit(BaseModel):
     head: str = ""
 
 
-def audit(folder: Path | str, sandbox: str = "auto", journal_url: str | None = None) -> Audit:
-    """Runs the journal's twins in a sandbox, and never a game. Changes nothing, so a run in play can be audited."""
+def audit_run(folder: Path, sandbox: str, journal_url: str | None, copies: Sequence[SavedResult] = ()) -> Audit:
+    """`copies` are results of this run that are kept outside its folder."""
     with closing(open_sandbox(choose_sandbox(sandbox))) as box:
         try:
-            with closing(Journal.of_run(Path(folder).resolve(), journal_url)) as journal:
-                return Auditor(journal, Predictor(box)).audit()
+            with closing(Journal.of_run(folder, journal_url)) as journal:
+                return Auditor(journal, Predictor(box), copies).audit()
         except DamagedJournalError as error:
             return Audit(clean=False, findings=[str(error)])
 
 
 class Auditor:
-    def __init__(self, journal: Journal, predictor: Predictor) -> None:
+    def __init__(self, journal: Journal, predictor: Predictor, copies: Sequence[SavedResult] = ()) -> None:
         self.history, self.findings = History(journal), list[str]()
         self.gate = Gate(predictor, self.findings)
-        self.copies = Copies(journal.folder)
+        self.copies = Copies(journal.folder, copies)
 
     def audit(self) -> Audit:
         history, findings = self.history, self.findings

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from twin.errors import BadInputError, StopRunError
 from twin.evals.metrics.figures import FILENAME, FORMAT, Figures, Measurements, measurements_of, with_saved_untaken
 from twin.evals.metrics.story import Story
-from twin.evals.sweeps import folders, results
-from twin.evals.sweeps.results import Played, Sweep, Totals
+from twin.evals.sweeps.folders import is_sweep as is_sweep
+from twin.evals.sweeps.results import Played, Sweep, Totals, write
 from twin.journal.storage import FILENAME as JOURNAL
 
 SAMPLES, MAX_SAMPLES = 100, 10_000
@@ -59,15 +59,6 @@ def measure_sweep(folder: Path | str, measure_run: Callable[[Path], Measurements
     return measured
 
 
-def is_sweep(folder: Path) -> bool:
-    finished = (folder / results.FILENAME).is_file()
-    if not finished and (folder / folders.FILENAME).is_file():
-        raise BadInputError(
-            f"the sweep in {folder} has no results yet: let `twin eval` finish, or name one of its runs"
-        )
-    return finished
-
-
 def run_folder(sweep_folder: Path, game: Played) -> Path | None:
     """By name, since the sweep may have been moved. A game that never opened has none."""
     folder = game.run and sweep_folder / game.run.name
@@ -76,4 +67,4 @@ def run_folder(sweep_folder: Path, game: Played) -> Path | None:
 
 def _save(folder: Path, measured: BaseModel) -> None:
     with suppress(OSError):  # a read-only run can still be measured
-        results.write(folder / FILENAME, measured.model_dump_json(indent=2))
+        write(folder / FILENAME, measured.model_dump_json(indent=2))

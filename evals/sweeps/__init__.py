@@ -1,1 +1,1 @@
-"""Many games at once, in worker processes or on servers. `sweeping.sweep` is the way in."""
+"""Many games at once, in processes or on servers. `sweeping.sweep` is the way in."""

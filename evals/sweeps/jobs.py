@@ -1,80 +1,87 @@
-"""One game and seed of a sweep, and the interface of whatever plays it."""
+"""One game and seed of a sweep, and how its run stands."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
 
-from twin.errors import BadInputError, StopRunError
-from twin.evals.playing import Listener
-from twin.evals.sweeps.results import Played
+from pydantic import BaseModel, Field, field_serializer
+
+from twin.errors import BadInputError, Status, StopRunError
 from twin.games.base import GameInfo
-from twin.games.catalog import list_games, open_game
-from twin.games.folders import PRACTICE, Listing, find, scan, unknown_game
-from twin.games.scoring import score
-from twin.graph import runs
-from twin.journal.result import result_of
-from twin.journal.storage import FILENAME
+from twin.journal.history import History
+from twin.journal.result import Result, result_of
+from twin.journal.storage import Journal
 
 
-class PlayerLostError(Exception):
-    """The process that played has gone. Another can go on from the journal."""
+class Played(Result):
+    seed: int = 0
+
+    @classmethod
+    def of(cls, history: History) -> "Played":
+        return cls(**dict(result_of(history)), seed=history.opening.settings["seed"])
 
 
-@dataclass
-class Job:
-    game: GameInfo
-    seed: int
+class Cutoff(BaseModel):
+    """A stop that the journal could not record, as when the process died."""
+
+    status: Status
+    reason: str
+    entries: int = Field(description="The journal's length then. Once the run goes on, this no longer applies.")
+
+
+class Job(BaseModel):
+    """What a sweep keeps of a run beside its journal. `levels` and `scored` serve only until the game has opened."""
+
+    game_id: str
+    seed: int = 0
     folder: Path
-    fault: str = ""  # why it failed, where its journal cannot say
+    levels: int = 0
+    scored: bool = False
+    opened: bool = False
+    cutoff: Cutoff | None = None
+
+    @classmethod
+    def of(cls, game: GameInfo, seed: int, folder: Path) -> "Job":
+        return cls(game_id=game.id, seed=seed, folder=folder, levels=len(game.baselines), scored=bool(game.baselines))
+
+    @field_serializer("folder")
+    def _by_name(self, folder: Path) -> str:
+        """So that a sweep can be moved."""
+        return folder.name
 
     def standing(self) -> Played:
         """From the journal. A game that never opened has cleared no level, and scores accordingly."""
-        baselines = self.game.baselines
-        fields: dict[str, Any] = {"game_id": self.game.id, "levels": len(baselines), "score": score(baselines, [], 0)}
-        fields |= {"status": "waiting", "reason": "not started"}
-        fault = self.fault
-        if (self.folder / FILENAME).is_file():
-            try:
-                fields = dict(result_of(runs.read(self.folder)))
-            except (BadInputError, StopRunError) as error:
-                fault = fault or str(error)
-        if fault and fields["status"] != "won":
-            fields |= {"status": "error", "reason": fault}
-        return Played(**fields, seed=self.seed)
-
-
-class Players(Protocol):
-    """Called from several threads, each with one job at a time."""
-
-    def play(self, job: Job, settings: dict[str, Any], on_progress: Listener) -> None:
-        """Starts or resumes the job's run, and leaves its journal in the job's folder."""
-
-    def catch_up(self, job: Job) -> None:
-        """Brings the job's folder up to whatever was played before this sweep was interrupted."""
-
-    def close(self) -> None:
-        """Stops all play, and makes every call of `play` return."""
-
-
-def choose_games(names: list[str], games_dir: Path | None, online: bool) -> list[GameInfo]:
-    """Runs no game's code where it can be helped, so that a broken game fails alone."""
-    ids = list_games(games_dir, online and not games_dir) if not names else []
-    local = scan(games_dir.expanduser())[0] if games_dir else scan(PRACTICE)[0]
-    chosen = []
-    for name in [name.strip() for name in names] or ids:
-        if not online and (entry := find(name, local)):
-            chosen.append(entry.info)
+        try:
+            history = read_if_begun(self.folder)
+        except (BadInputError, StopRunError) as error:
+            return self._unplayed("error", str(error), run=self.folder)
+        if history:
+            game, entries, self.opened = Played.of(history), history.seq + 1, True
+        elif self.opened:
+            game, entries = self._unplayed("error", "its folder is missing"), 0
         else:
-            game = open_game(name, games_dir=games_dir, online=online)
-            chosen.append(game.info)
-            game.close(finished=False)
-    return list(dict.fromkeys(chosen))
+            game, entries = self._unplayed("waiting", "not started"), 0
+        if self.cutoff and self.cutoff.entries == entries and game.status != "won":
+            game.status, game.reason = self.cutoff.status, self.cutoff.reason
+        return game
+
+    def cut_off(self, status: Status, reason: str) -> None:
+        try:
+            history = read_if_begun(self.folder)
+        except (BadInputError, StopRunError):
+            return  # its standing names the damage
+        self.cutoff = Cutoff(status=status, reason=reason, entries=history.seq + 1 if history else 0)
+
+    def _unplayed(self, status: Status, reason: str, run: Path | None = None) -> Played:
+        score = 0 if self.scored else None
+        return Played(
+            game_id=self.game_id, seed=self.seed, status=status, reason=reason, levels=self.levels, score=score, run=run
+        )
 
 
-def choose_among(names: list[str], offered: list[Listing]) -> list[GameInfo]:
-    chosen = []
-    for name in names:
-        if not (entry := find(name.strip(), offered)):
-            raise unknown_game(name, offered)
-        chosen.append(entry.info)
-    return list(dict.fromkeys(chosen))
+def read_if_begun(folder: Path) -> History | None:
+    journal = Journal(folder)
+    try:
+        if not journal.exists():
+            return None
+    finally:
+        journal.close()
+    return History.read(folder)

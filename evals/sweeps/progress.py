@@ -32,7 +32,9 @@ class Bars:
         bar = self.view.add_task(name, total=None, note="", visible=self._names_games)
 
         def show(event: dict[str, Any]) -> None:
-            note = f"{event['actions']} actions" + f", ${event['dollars']:.2f}" * bool(event["dollars"])
+            note = f"{event['actions']} actions"
+            if event["dollars"]:
+                note += f", ${event['dollars']:.2f}"
             self.view.update(bar, completed=event["level"], total=event["levels"], note=note)
 
         try:

@@ -10,6 +10,8 @@ GRAPH = "twin"  # its name in langgraph.json
 class Offer(BaseModel):
     by_default: list[str] = Field(description="The games of a sweep that names none.")
     baselines: dict[str, tuple[int, ...]] = Field(description="Of every game on offer.")
+    release: str = ""
+    prompts: str = Field("", description="A hash of the words that its models read.")
 
 
 class JournalPage(BaseModel):

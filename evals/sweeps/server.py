@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from twin.errors import BadInputError, StopRunError
 from twin.evals.playing import Listener
-from twin.evals.sweeps.jobs import PlayerLostError
+from twin.evals.sweeps.players import PlayerLostError
 from twin.evals.sweeps.served import GRAPH, JournalPage, Offer
 from twin.journal.copies import save_copies
 from twin.journal.history import History

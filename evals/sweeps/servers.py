@@ -10,7 +10,9 @@ from typing import Any
 
 from twin.errors import BadInputError
 from twin.evals.playing import Listener
-from twin.evals.sweeps.jobs import Job, PlayerLostError, choose_among
+from twin.evals.sweeps.choosing import choose_among
+from twin.evals.sweeps.jobs import Job
+from twin.evals.sweeps.players import PlayerLostError
 from twin.evals.sweeps.server import Server
 from twin.files import read_twin
 from twin.games.base import GameInfo
@@ -33,13 +35,14 @@ class Servers:
         self._servers, self._context = [Server(url) for url in dict.fromkeys(urls)], context
         self._twin = read_twin(context.twin).source if context.twin else ""
         warnings.filterwarnings("ignore", "Reconnecting without a Last-Event-ID")  # a missed event is only progress
+        self._offers = [server.offer(context.online) for server in self._servers]
         self._sweep = ""
         self._begun: set[str] = set()
         self._lock, self._stopped = threading.Lock(), threading.Event()
 
     def choose_games(self, names: list[str]) -> list[GameInfo]:
         """Every server must offer them all. A folder of games here only says which."""
-        offers = [server.offer(self._context.online) for server in self._servers]
+        offers = self._offers
         names = names or (list_games(self._context.games_dir) if self._context.games_dir else offers[0].by_default)
         for server, offer in zip(self._servers, offers, strict=True):
             try:
@@ -49,13 +52,20 @@ class Servers:
             names = [game.id for game in chosen]
         return chosen
 
+    def edition(self) -> dict[str, str]:
+        """The release and prompts that runs on these servers will record."""
+        editions = [offer.model_dump(include={"release", "prompts"}) for offer in self._offers]
+        if any(edition != editions[0] for edition in editions):
+            raise BadInputError("the servers have different releases or prompts, which a sweep does not mix")
+        return editions[0]
+
     def named(self, sweep: str) -> "Servers":
         self._sweep = sweep
         return self
 
     def play(self, job: Job, settings: dict[str, Any], on_progress: Listener) -> None:
         run = self._name(job)
-        given = {"game": job.game.id, "run_id": run, "starting_twin": self._twin}
+        given = {"game": job.game_id, "run_id": run, "starting_twin": self._twin}
         chosen = {name: value for name, value in settings.items() if name in Settings.model_fields} | {"seed": job.seed}
 
         def show(event: dict[str, Any]) -> None:
@@ -68,14 +78,15 @@ class Servers:
             finally:
                 if not self._stopped.is_set():
                     server.copy(run, job.folder)
-        job.fault = ""
         if (game := job.standing()).status == "waiting" and not game.author.endswith("external"):
             raise PlayerLostError(f"{server.name} cut the run short")
 
-    def catch_up(self, job: Job) -> None:
-        for server in self._holders(job)[0][:1]:
+    def catch_up(self, job: Job) -> bool:
+        holders, _ = self._holders(job)
+        if holders:
             with suppress(PlayerLostError):
-                server.copy(self._name(job), job.folder)
+                holders[0].copy(self._name(job), job.folder)
+        return bool(holders)
 
     def close(self) -> None:
         self._stopped.set()

@@ -1,28 +1,22 @@
 """Plays many games. Each run's journal is the truth, so a sweep that was interrupted goes on by being run again."""
 
-import os
-import threading
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from twin.errors import BadInputError, StopRunError
-from twin.evals.sweeps.budget import USED, Budget, Limits
+from twin.errors import StopRunError
+from twin.evals.sweeps import experiment
+from twin.evals.sweeps.budget import Budget, Clock
+from twin.evals.sweeps.choosing import choose_games
 from twin.evals.sweeps.folders import Setup, default_folder, opened
-from twin.evals.sweeps.jobs import Job, PlayerLostError, Players, choose_games
+from twin.evals.sweeps.players import Players
+from twin.evals.sweeps.processes import Processes
 from twin.evals.sweeps.progress import Bars, Shown
-from twin.evals.sweeps.results import Played, Sweep
-from twin.evals.sweeps.workers import Workers
-from twin.files import read_twin
-from twin.games.base import GameInfo
+from twin.evals.sweeps.results import Sweep
+from twin.evals.sweeps.scorecard import close_card, open_card
+from twin.evals.sweeps.sweeper import Sweeper
 from twin.graph.context import Context
-
-MAX_JOBS, MAX_SEEDS, ATTEMPTS = 256, 1000, 3
-LIMITS = (*USED, "max_level_actions")
-MAY_CHANGE = (*LIMITS, "search_seconds", "request_seconds", "sandbox", "games_dir")
+from twin.sandbox.worker.capacity import _allowed_cores
 
 
 def sweep(
@@ -35,154 +29,89 @@ def sweep(
     total_cost: float | None = None,
     total_tokens: int | None = None,
     total_actions: int | None = None,
+    total_seconds: float | None = None,
     progress: Shown = "games",
     **settings: Any,
 ) -> Sweep:
-    """Plays the games named, or all that there are. The other settings are those of `graph.Context`."""
-    context, names, urls = Context.of(**settings), _as_list(games), _as_list(server)
+    """Plays the games named, or all that there are. The other settings are those of `twin.graph.Context`."""
+    names, urls = _as_list(games), _as_list(server)
+    experiment.require_portable([*(("game", name) for name in names), *settings.items()])
+    context = Context.of(**settings)
     totals = {"max_cost": total_cost, "max_tokens": total_tokens, "max_actions": total_actions}
-    _check(context, jobs, seeds, totals)
-    budget = Budget({k: v for k, v in totals.items() if v is not None}, context.model_dump(include=set(LIMITS)))
-    given = {name: value for name, value in context if name in context.model_fields_set}
-    shared = _shared_settings(context, on_server=bool(urls))
+    experiment.require_valid(context, jobs, seeds, totals | {"max_seconds": total_seconds})
+    clock = Clock(total_seconds, context.max_seconds)
+    limits = context.model_dump(include=set(experiment.LIMITS))
+    budget = Budget({name: total for name, total in totals.items() if total is not None}, limits)
+    shared = experiment.shared_settings(context, on_server=bool(urls))
     online = context.online or context.competition
     if urls:
         from twin.evals.sweeps.servers import Servers
 
         servers = Servers(urls, context)
-        chosen = servers.choose_games(names)
+        chosen, edition = servers.choose_games(names), servers.edition()
     else:
-        chosen = choose_games(names, context.games_dir, online)
-    command = [[game.id for game in chosen], seeds, shared, budget.each, totals]
+        chosen, edition = choose_games(names, context.games_dir, online), experiment.edition_of(context)
+    command = [[game.id for game in chosen], seeds, shared, edition, limits, totals]
     folder = Path(out or default_folder(context.runs_dir, command)).expanduser().resolve()
 
     with opened(folder, shared) as setup:
-        work = _jobs(chosen, context.seed, seeds, folder)
-        bars = Bars([job.folder.name for job in work], progress)
-        author = "of the server's choice" if shared["author"] == "auto" else shared["author"]
-        who = f"author {author}" if context.player == "twin" else f"{context.player} baseline"
-        bars.say(f"Sweeping {len(work)} runs into {folder}: {who}")
-        players: Players = servers.named(setup.id) if urls else Workers()
-        if online and not urls:
-            given["card"] = _card(setup, folder, context.competition)
-        if is_closed := setup.official_score is not None:
-            bars.say("Its scorecard is closed, so nothing more is played")
-        sweeper = Sweeper(work, players, given, budget, bars)
-        width = jobs or (len(urls) if urls else _cores())
-        results = Sweep.of(sweeper.run(width, only_read=is_closed), folder)
-        setup.finished = "waiting" not in results.statuses
-        if setup.card:
-            _settle_card(setup, results, bars)
-        results.save()
+        standing = {job.folder: job.standing() for job in setup.jobs}
+        experiment.require_same_edition(folder, list(standing.values()), edition)
+        experiment.require_same_settings(folder, setup.settings, shared)
+        if setup.official_score is not None:
+            Bars([], progress).say(f"The scorecard of {folder} is closed, so nothing more is played")
+            return _results(setup, folder)
+        is_blind = shared["author"] == "external"  # it is given its run's path
+        work = setup.enlist(chosen, range(context.seed, context.seed + seeds), folder, is_blind)
+        standing |= {job.folder: job.standing() for job in work if job.folder not in standing}
+        setup.finished = False
         setup.save(folder)
+        Sweep.of(list(standing.values()), folder, setup).save()
+
+        bars = Bars([job.folder.name for job in work], progress)
+        bars.say(f"Sweeping {len(work)} runs into {folder}: {_who_plays(shared)}")
+        given = {name: value for name, value in context if name in context.model_fields_set}
+        if online and not urls:
+            given["card"] = open_card(setup, folder)
+        players: Players = servers.named(setup.id) if urls else Processes()
+        sweeper = Sweeper(players, given, budget, clock, jobs or len(urls) or _allowed_cores(), bars, standing)
+        try:
+            had_time = sweeper.run(work)
+        finally:
+            setup.save(folder)
+        may_go_on = any(game.status in ("waiting", "error") for game in standing.values())
+        setup.finished = had_time and not may_go_on
+        if setup.card:
+            _settle_card(setup, folder, may_go_on, bars)
+        return _results(setup, folder)
+
+
+def _results(setup: Setup, folder: Path) -> Sweep:
+    results = Sweep.of([job.standing() for job in setup.jobs], folder, setup)
+    setup.save(folder)
+    results.save()
     return results
 
 
-class Sweeper:
-    def __init__(self, jobs: list[Job], players: Players, settings: dict[str, Any], budget: Budget, bars: Bars) -> None:
-        self.jobs, self.players, self.settings, self.budget, self.bars = jobs, players, settings, budget, bars
-        self.standing: dict[Path, Played] = {}
-        self.stopped = threading.Event()
-
-    def run(self, width: int, only_read: bool = False) -> list[Played]:
-        # The players close first, which frees the threads that the pool then waits for.
-        with self.bars.view, ThreadPoolExecutor(width) as pool, closing(self.players):
-            try:
-                playing = [job for job in self.jobs if self._is_unfinished(job) and not only_read]
-                while playing:
-                    everyone = self.standing.values()
-                    allotted = self.budget.allot([self.standing[job.folder] for job in playing], everyone)
-                    wants_more = list(pool.map(self._play, playing, allotted))
-                    spent = self.budget.is_spent(list(everyone))
-                    playing = [job for job, more in zip(playing, wants_more, strict=True) if more and not spent]
-            finally:
-                self.stopped.set()
-        return list(self.standing.values())
-
-    def _is_unfinished(self, job: Job) -> bool:
-        """A blocked run is left alone: trying it again would give it chances that the others did not have."""
-        try:
-            self.players.catch_up(job)
-        except (BadInputError, StopRunError) as error:
-            job.fault = str(error)
-        self.standing[job.folder] = game = job.standing()
-        if game.status in ("won", "blocked"):
-            self.bars.finished(job.folder.name, game, quietly=True)
-            return False
-        return True
-
-    def _play(self, job: Job, limits: Limits) -> bool:
-        """Whether the game could use more of the total budget."""
-        with self.bars.playing(job.folder.name) as show:
-            for _ in range(ATTEMPTS):
-                if self.stopped.is_set():
-                    return False
-                try:
-                    self.players.play(job, self.settings | limits, show)
-                    job.fault = ""
-                except PlayerLostError as error:
-                    job.fault = str(error)
-                    continue
-                except (BadInputError, StopRunError) as error:
-                    job.fault = str(error)
-                break
-        self.standing[job.folder] = game = job.standing()
-        self.bars.finished(job.folder.name, game)
-        return self.budget.cut_short(game, limits)
-
-
-def _check(context: Context, jobs: int | None, seeds: int, totals: dict[str, Any]) -> None:
-    if jobs is not None and not 1 <= jobs <= MAX_JOBS:
-        raise BadInputError(f"jobs must be from 1 to {MAX_JOBS}, not {jobs}")
-    if not 1 <= seeds <= MAX_SEEDS:
-        raise BadInputError(f"seeds must be from 1 to {MAX_SEEDS}, not {seeds}")
-    for name, total in totals.items():
-        if total is not None and not 0 <= total < float("inf"):
-            raise BadInputError(f"{name.replace('max', 'total')} must be 0 or more, not {total}")
-    if seeds > 1 and (context.online or context.competition):
-        raise BadInputError("an online sweep takes one seed, since a scorecard keeps only a game's best run")
-    if context.journal_url or context.card:
-        raise BadInputError("a sweep keeps its own journals and scorecard, so it takes no journal_url or card")
-
-
-def _shared_settings(context: Context, on_server: bool) -> dict[str, Any]:
-    """A server settles `auto` by its own keys."""
-    settings = context.model_dump(mode="json", include=set(context.stored())) if on_server else context.stored()
-    fixed = {name: value for name, value in settings.items() if name not in MAY_CHANGE}
-    return fixed | {"twin": context.twin and read_twin(context.twin).id, "server": on_server}
-
-
-def _jobs(games: list[GameInfo], first_seed: int, seeds: int, folder: Path) -> list[Job]:
-    firsts = [Job(game, first_seed, folder / game.id) for game in games]
-    further = range(first_seed + 1, first_seed + seeds)
-    return firsts + [replace(j, seed=s, folder=folder / f"{j.game.id}+seed{s}") for s in further for j in firsts]
-
-
-def _card(setup: Setup, folder: Path, competition: bool) -> dict[str, Any]:
-    from twin.games.cards import open_card
-
-    setup.card = setup.card or open_card(competition=competition)
-    setup.save(folder)
-    return setup.card
-
-
-def _settle_card(setup: Setup, results: Sweep, bars: Bars) -> None:
+def _settle_card(setup: Setup, folder: Path, may_go_on: bool, bars: Bars) -> None:
     """Closing ends every run on the card for good, so it waits while one of them might go on."""
-    assert setup.card
-    if setup.official_score is None and {"waiting", "error"} & results.statuses.keys():
-        setup.finished = False
-        bars.say(f"The scorecard is open: run this again to go on, or end it with `twin close {results.folder}`")
-    else:
-        try:
-            setup.close_card(results.folder)
-        except StopRunError as error:
-            bars.say(f"The scorecard could not be closed: {error}")
-    results.scorecard, results.official_score = setup.card["card_id"], setup.official_score
+    setup.finished = False
+    if may_go_on:
+        bars.say(f"The scorecard is open: run this again to go on, or end it with `twin close {folder}`")
+        return
+    try:
+        close_card(setup, folder)
+    except StopRunError as error:
+        bars.say(f"The scorecard could not be closed: {error}")
 
 
-def _as_list(given: str | Sequence[str] | None) -> list[str]:
-    return [given] if isinstance(given, str) else list(given or ())
+def _who_plays(shared: dict[str, Any]) -> str:
+    if shared["player"] != "twin":
+        return f"{shared['player']} baseline"
+    return "author of the server's choice" if shared["author"] == "auto" else f"author {shared['author']}"
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _as_list(given: Any) -> list[Any]:
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

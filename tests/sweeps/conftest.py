@@ -4,14 +4,38 @@ import sys
 
 import pytest
 
+from twin.errors import StopRunError
+from twin.evals.sweeps.player import play_order
 from twin.games.folders import PRACTICE
 
 TWIN = [sys.executable, "-c", "from twin.cli.main import main; main()"]
 
 
+class Threads:
+    """Plays the orders that a process would get, without the seconds that a process takes to start."""
+
+    def play(self, job, settings, on_progress):
+        settings = json.loads(json.dumps(settings | {"out": job.folder, "seed": job.seed}, default=str))
+        if fault := play_order(job.game_id, settings, on_progress):
+            raise StopRunError("error", fault)
+
+    def catch_up(self, job):
+        return False
+
+    def close(self):
+        pass
+
+
 @pytest.fixture(autouse=True)
-def no_hosted_service(monkeypatch):
+def in_this_process(monkeypatch, request):
     monkeypatch.setattr("twin.games.service.DEFAULT_URL", "")
+    if "processes" not in request.fixturenames:
+        monkeypatch.setattr("twin.evals.sweeps.sweeping.Processes", Threads)
+
+
+@pytest.fixture
+def processes():
+    """A test that asks for this plays in real processes."""
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""What runs inside a sweep's worker process."""
+"""What runs inside each of a sweep's processes."""
 
 import json
 import os
@@ -6,11 +6,12 @@ import signal
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TextIO
 
 from twin.errors import BadInputError, StopRunError
-from twin.evals.playing import Listener, play_on
+from twin.evals.playing import Listener, play, play_on
 from twin.graph import runs
 from twin.graph.context import Context
 from twin.graph.run import Run
@@ -40,7 +41,7 @@ def main() -> None:
 
     with suppress(SweepEnded, BrokenPipeError), replies:
         for line in iter(orders.get, ""):
-            print(json.dumps({"fault": _play(**json.loads(line), on_progress=report)}), file=replies, flush=True)
+            print(json.dumps({"fault": play_order(**json.loads(line), on_progress=report)}), file=replies, flush=True)
 
 
 def _listen(source: TextIO, orders: SimpleQueue[str], ended: threading.Event) -> None:
@@ -50,13 +51,19 @@ def _listen(source: TextIO, orders: SimpleQueue[str], ended: threading.Event) ->
     ended.set()
     orders.put("")
     time.sleep(GRACE_SECONDS)
-    os.killpg(0, signal.SIGKILL)  # its own group: this process, and whatever a game started
+    if hasattr(os, "killpg"):
+        os.killpg(0, signal.SIGKILL)  # its own group: this process, and whatever a game started
+    os._exit(1)
 
 
-def _play(game: str, settings: dict[str, Any], on_progress: Listener) -> str:
+def play_order(game: str, settings: dict[str, Any], on_progress: Listener) -> str:
+    """Why the game could not be played, or nothing."""
     try:
-        with _start(game, Context(**settings)) as run:
-            play_on(run, on_progress)
+        if runs.exists(Path(settings["out"]), None):
+            with _resumed(Context(**settings)) as run:  # here a None lifts a limit, which `twin.resume` would keep
+                play_on(run, on_progress)
+        else:
+            play(game, on_progress=on_progress, **settings)
     except (BadInputError, StopRunError) as error:
         return str(error)
     except Exception as error:
@@ -64,11 +71,9 @@ def _play(game: str, settings: dict[str, Any], on_progress: Listener) -> str:
     return ""
 
 
-def _start(game: str, context: Context) -> Run:
-    """The worker of a sweep that was killed holds its run for a little longer."""
+def _resumed(context: Context) -> Run:
+    """A process of a sweep that was killed holds its run for a little longer."""
     assert context.out
-    if not runs.exists(context.out, context.journal_url):
-        return runs.start(game, context)
     run, deadline = runs.find(context.out, context.journal_url), time.monotonic() + 3 * GRACE_SECONDS
     while time.monotonic() < deadline:
         with suppress(RunBusyError):
