@@ -16,16 +16,27 @@ if TYPE_CHECKING:
 
 def bench(
     folder: Annotated[Path, Argument(help="One subfolder per game, each with twin.py and play.jsonl[.xz].")],
-    only: Annotated[list[str] | None, Option(help="search, replay, harness, facts or goals.")] = None,
+    only: Annotated[
+        list[str] | None, Option(help="search, planner, hints, replay, harness, facts, mends or goals.")
+    ] = None,
     sandbox: SandboxName = "auto",
     as_json: Json = False,
 ) -> None:
     """Benchmark search, replay, facts and goal discovery."""
-    from twin.evals.benchmarks import discovery, overhead, repairs, speed
+    from twin.evals.benchmarks import discovery, overhead, planning, repairs, speed
     from twin.evals.benchmarks.cases import read_cases
     from twin.sandbox import choose_sandbox, open_sandbox
 
-    measures = speed.search, speed.replay, overhead.harness, repairs.facts, discovery.goals
+    measures = (
+        speed.search,
+        planning.planner,
+        planning.hints,
+        speed.replay,
+        overhead.harness,
+        repairs.facts,
+        repairs.mends,
+        discovery.goals,
+    )
     benchmarks = {measure.__name__: measure for measure in measures}
     if unknown := set(only or ()) - benchmarks.keys():
         raise BadInputError(f"there is no benchmark {min(unknown)!r}; they are {', '.join(benchmarks)}")

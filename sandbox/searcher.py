@@ -90,7 +90,7 @@ class Searcher:
         request |= {"limits": asdict(limits), "after_reset": after_reset}
 
         def ask(worker: int, task: Message) -> Reply:
-            _, raw = self._followers[worker].follow(twin, log, request | task, task["seconds"] + SLACK_SECONDS)
+            _, raw = self._followers[worker].follow(twin, log, request | task, limits.seconds + SLACK_SECONDS)
             reply = Reply.model_validate(raw)
             self._megabytes[worker] = reply.megabytes
             return reply

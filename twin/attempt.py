@@ -83,7 +83,8 @@ class Attempt:
                 self._strategies[name] = self._strategy(name, free_megabytes)
             strategy = self._strategies[name]
             space = strategy.space
-            expanded, space.timer = space.found.expanded, Timer(seconds + 1)
+            # A turn pauses at a new state. The space's own timer ends a strategy that goes on finding none.
+            expanded, space.timer = space.found.expanded, Timer(seconds + self.limits.seconds / 2)
             # Free memory is measured before every turn, so a search yields to other runs as they grow.
             space.megabytes = peak + min(strategy.megabytes, free_megabytes / 2)
             space.depth = min(space.depth, len(best) - 1 if best else math.inf)

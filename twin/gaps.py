@@ -30,7 +30,9 @@ def truth(value: Any) -> float:
 def falsity(value: Any) -> float:
     if not value:
         return 0
-    return len(value) if isinstance(value, Sized) else abs(value) if isinstance(value, NUMBERS) else 1
+    if isinstance(value, Sized):
+        return len(value)
+    return abs(float(value)) if isinstance(value, NUMBERS) else 1
 
 
 def equal(a: Any, b: Any) -> float:

@@ -8,6 +8,10 @@ from typing import Literal
 type Limit = Literal["time", "memory", "nodes", "depth"]
 
 
+class Memory:
+    is_short = False  # the machine has next to none left, whoever has taken it
+
+
 @dataclass(frozen=True)
 class Limits:
     seconds: float = 30  # of CPU time, summed over every core that is used

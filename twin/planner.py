@@ -7,6 +7,7 @@ from twin.contract import Simulator, State
 from twin.counters import Step, derive_key, random_walks
 from twin.facts import facts
 from twin.frames import Action
+from twin.hole_fitting import name_of
 from twin.limits import Limits, Timer
 from twin.moves import moves_of
 from twin.script import Cue, walk
@@ -56,4 +57,4 @@ class Planner:
     def open_holes(self) -> list[str]:
         """The holes of this level, or of the whole game, that the twin has read and the log has not settled."""
         keys = (key for key in facts.holes if isinstance(key, tuple) and key not in facts.data)
-        return [str(name) for _, name, level in keys if level in (None, self.level)]
+        return [name_of(key) for key in keys if key[2] in (None, self.level)]

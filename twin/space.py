@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from twin.contract import Hook, Simulator, State, explain
 from twin.facts import facts
 from twin.frames import Action
-from twin.limits import Limits, OutOfBudgetError, Timer, peak_megabytes
+from twin.limits import Limits, Memory, OutOfBudgetError, Timer, peak_megabytes
 from twin.moves import Macro, Move, Moves
 
 SAMPLE_SIZE = 512
@@ -136,5 +136,5 @@ class Space:
             found.sample.append((state, path))
             if len(found.sample) > SAMPLE_SIZE:
                 found.sample, found.stride = found.sample[1::2], found.stride * 2
-        if found.expanded % 64 == 0 and peak_megabytes() > self.megabytes:
+        if found.expanded % 64 == 0 and (Memory.is_short or peak_megabytes() > self.megabytes):
             raise OutOfBudgetError("memory")

@@ -2,13 +2,14 @@
 
 import gc
 import math
+import signal
 from functools import cache
 
 from twin import goals
 from twin.attempt import MEMORY_SHARES, Attempt
 from twin.contract import Hook, run_source
 from twin.frames import Action
-from twin.limits import Limits, Timer, peak_megabytes
+from twin.limits import Limits, Memory, Timer, peak_megabytes
 from twin.planner import Planner
 from twin.sandbox.requests.session import Message, session
 from twin.sandbox.worker import capacity
@@ -25,7 +26,7 @@ def _planner() -> Planner:
 
 def plan(request: Message) -> Message:
     """One task of a search: to begin it, to give a strategy a turn, or to review its failure."""
-    _follow(request)
+    _prepare(request)
     timer, number, free = Timer(math.inf), request["attempt"], capacity.current
     if number not in _attempts:
         _clear_memory()
@@ -42,7 +43,7 @@ def plan(request: Message) -> Message:
 
 
 def discover(request: Message) -> Message:
-    _follow(request)
+    _prepare(request)
     _clear_memory()
     megabytes = peak_megabytes() + MEMORY_SHARES["exact"] * capacity.current.megabytes
     space = _planner().space(request["available"], Limits(**request["limits"]), megabytes)
@@ -50,7 +51,9 @@ def discover(request: Message) -> Message:
     return {"candidates": rank(_planner(), _script, space, request["may_reset"]), "megabytes": peak_megabytes()}
 
 
-def _follow(request: Message) -> None:
+def _prepare(request: Message) -> None:
+    Memory.is_short = False
+    signal.signal(signal.SIGUSR1, lambda *_: setattr(Memory, "is_short", True))  # sent by the supervisor
     cues = cues_of(request["script"])
     _script.extend(cues)
     _planner().follow(cues)

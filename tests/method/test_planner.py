@@ -87,7 +87,7 @@ def test_the_twins_own_solver_is_used_when_it_is_right():
     ],
 )
 def test_a_solver_that_fails_is_reported_and_leaves_search_time(body, outcome, detail):
-    found = plan(ROOM + f"def solve(s):\n    {body}", played(ROOM), 0.4)
+    found = plan(ROOM + f"def solve(s):\n    {body}", played(ROOM), 1)
     assert (len(found.plan), found.found_by, found.solve.outcome) == (5, "exact", outcome)
     assert detail in found.solve.detail
 
@@ -134,6 +134,18 @@ def test_plans_avoid_unknown_steps_and_probes_seek_them():
     assert len(around.plan) == 5
     blocked = plan(doubting(ROOM, "to[1] == 2"), played(ROOM))
     assert (blocked.outcome, blocked.probe) == ("exhausted", [Action(4)] * 2)
+
+
+def test_the_probe_reveals_most_for_its_cost():
+    source = changed(doubting(ROOM, "to[0] == 1 or to[1] == 3"), "unknown(n)", "unknown(n, 9 if to[1] == 3 else 2)")
+    found = plan(source, played(source))
+    assert (found.probe, found.reveals) == ([Action(4)] * 3, 9)
+
+
+@pytest.mark.parametrize("last", [2, 4])
+def test_among_equal_probes_the_one_that_goes_straight_on_is_taken(last):
+    source = doubting(ROOM, "max(to) == 2")
+    assert plan(source, played(source, [6 - last, last])).probe == [Action(last)]
 
 
 def test_a_safe_probe_after_reset_comes_before_a_fatal_one():
