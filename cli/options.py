@@ -14,7 +14,7 @@ Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run's folder.")]
 SandboxName = Annotated[str, Option(help="Where twins run: local, e2b, or auto for e2b if E2B_API_KEY is set.")]
 
-NOT_FLAGS = ("out", "runs_dir", "journal_url", "card")
+NOT_FLAGS = ("out", "runs_dir", "journal_url", "card", "manual", "imports", "objects")
 
 
 def add_with_settings(app: Typer, name: str, command: Callable[..., None], *left_out: str) -> None:

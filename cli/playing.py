@@ -14,12 +14,15 @@ if TYPE_CHECKING:
 
 
 def play(
-    game: Annotated[str | None, Argument(help="A game's id. Default: a practice game.")] = None,
+    game: Annotated[
+        str | None, Argument(help="A game's id, gym:ID, or your own as MODULE:NAME. Default: a practice game.")
+    ] = None,
     out: Annotated[Path | None, Option(metavar="RUN", help="The run's folder. Default: a new one in runs/.")] = None,
     as_json: Json = False,
     **settings: Any,
 ) -> None:
     """Play one game."""
+    _warm_up(settings)
     from twin.graph import runs
     from twin.graph.context import Context
 
@@ -31,6 +34,7 @@ def play(
 
 def resume(folder: RunFolder, as_json: Json = False, **settings: Any) -> None:
     """Continue a run after a stop or a crash."""
+    _warm_up(settings)
     from twin.graph import runs
     from twin.graph.context import Context
 
@@ -48,6 +52,14 @@ def export(folder: RunFolder) -> None:
     history = runs.read(folder)
     for line in recording_lines(history.opening.game_id, history.opening.levels, history.log):
         print(line)
+
+
+def _warm_up(settings: dict[str, Any]) -> None:
+    """A local game's process loads while this one does."""
+    if not (settings.get("online") or settings.get("competition")):
+        from twin.games.process import warm_up
+
+        warm_up()
 
 
 def _watch(run: "Run", as_json: bool) -> None:

@@ -4,17 +4,20 @@ import re
 import secrets
 import time
 from contextlib import closing, nullcontext
+from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from twin import prompts
 from twin.errors import BadInputError
 from twin.files import read_twin
 from twin.games.base import Game
-from twin.games.catalog import open_game
-from twin.graph.context import Context, release
+from twin.games.catalog import GYM, open_game
+from twin.graph import parts
+from twin.graph.context import PLAYERS_WITH_A_TWIN, Context, release
 from twin.graph.interrupts import uninterrupted
-from twin.graph.run import Run
+from twin.graph.run import GAME_SETTINGS, Run
 from twin.journal.entries import FORMAT, Fork, Opening
 from twin.journal.history import History
 from twin.journal.storage import Journal
@@ -25,31 +28,41 @@ RUN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
 read = History.read
 
 
-def start(name: str | None, context: Context, folder: Path | None = None, twin: Twin | None = None) -> Run:
-    """A new run of a game."""
+def start(game: Any, context: Context, folder: Path | None = None, twin: Twin | None = None) -> Run:
+    """A new run of a game, given by its name or import path, or as an object."""
     folder = folder or (context.out or context.runs_dir / new_name()).resolve()
     twin = twin or (read_twin(context.twin) if context.twin else IDENTITY)
     if exists(folder, context.journal_url):
         raise BadInputError(f"{folder} already holds a run: continue it with `twin resume`, or choose another folder")
     if folder.is_file() or any(not path.name.startswith("journal.") for path in folder.glob("*")):
         raise BadInputError(f"{folder} exists and is not an empty folder")
-    game = open_game(name, **context.model_dump(include={"games_dir", "online", "competition", "card", "seed"}))
-    return begin(game, twin, context, folder)
+    game = context.objects.get("game") if game is None else game
+    if isinstance(game, str):
+        if parts.is_import_path(game.strip()) and not game.strip().lower().startswith(GYM) and context.may_import:
+            context = context.model_copy(update={"imports": context.imports | {"game": game.strip()}})
+    elif game is not None:
+        own = {"imports": context.imports | {"game": parts.NO_PATH}, "objects": context.objects | {"game": game}}
+        context = context.model_copy(update=own)
+    given = context.model_dump(include={*GAME_SETTINGS, "card"})
+    return begin(open_game(game, **given, allow_import=context.may_import), twin, context, folder)
 
 
 def begin(game: Game, twin: Twin, context: Context, folder: Path) -> Run:
     """Opens the game, and the journal with it."""
-    run = Run(Journal(folder, context.journal_url), game)
+    run = Run(Journal(folder, context.journal_url), game, context.supplied())
     try:
+        settings, words = context.stored(), prompts.wording(context.prompts, context.manual)
+        context.part("author")  # so that one that cannot be loaded leaves no run behind
         _make(folder)
         with run.locked(), uninterrupted() if context.competition else nullcontext():  # it opens only once
             first, levels = game.open()
             if run.history.last:
                 raise BadInputError(f"{folder} already holds a run")
-            about = game.info.id, list(game.info.baselines), levels, context.stored(), game.session()
+            about = game.info.id, list(game.info.baselines), levels, settings, game.session(), first
+            manual = asdict(game.info.manual) if game.info.manual else None
             with run.history.atomic():
-                run.history.record(Opening(FORMAT, *about, first, release(), prompts.fingerprint()))
-                if context.player == "twin":
+                run.history.record(Opening(FORMAT, *about, release(), words.fingerprint, context.owner, manual))
+                if context.player in PLAYERS_WITH_A_TWIN:
                     run.history.record(run.history.twins.change_to(twin, "start", "the starting twin"))
             run.journal.keep_secrets(game.secrets())
     except BaseException:
@@ -73,7 +86,7 @@ def fork(run: Run, seq: int) -> Run:
         )
     folder = run.folder.with_name(f"{run.name[:80]}-fork-{secrets.token_hex(3)}")
     _make(folder)
-    forked = Run(Journal(folder, run.journal.url))
+    forked = Run(Journal(folder, run.journal.url), supplied=run.supplied)
     forked.journal.append(*islice(run.journal.read(), seq + 1))
     forked.history.sync()
     forked.history.record(Fork(run.name))

@@ -26,7 +26,8 @@ def take_step(run: Run, state: State, work: Work) -> State:
             settle(run)  # a worker that takes over after a crash can come in at any node
         elif run.history.agenda.authors_turn:
             check_clock(run)
-        update = work(state, run) | {"status": "playing", "result": None}
+        with run.worded():
+            update = work(state, run) | {"status": "playing", "result": None}
     except StopRunError as stop:
         did = f"stopped as {stop.status}: {stop.reason}".removesuffix(": ")
         update = {"status": stop.status, "result": run.stop(stop).model_dump(mode="json"), "plan": [], "did": did}

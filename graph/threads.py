@@ -39,6 +39,7 @@ class Threads:
             else runs.start(given.game or None, context, folder, twin)
         )
         with self.keeper.lent(run):
+            run.supply(context)
             if run.history.player != "twin":
                 raise BadInputError("a baseline plays outside the graph: use `twin play` or `twin.play`")
             if goes_on and run is not self.keeper.held:
@@ -55,6 +56,7 @@ class Threads:
         if not (name and isinstance(name, str) and isinstance(seq, int) and seq >= 0):
             raise BadInputError("this thread has no run yet: start at Observe")
         with self.keeper.lent(self.keeper.take(_folder(name, context), context.journal_url)) as run:
+            run.supply(context)
             is_copy = state.get("thread", thread_id()) != thread_id()
             if not (is_copy or (seq < run.history.seq and self._went_further(name, seq))):
                 yield run  # if the state is behind, a crash lost its last steps, and it catches up

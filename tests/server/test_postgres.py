@@ -8,7 +8,7 @@ import twin
 from tests.conftest import TWINS
 from twin.errors import BadInputError
 from twin.evals.audit import audit
-from twin.journal.storage import Journal, JournalError, RunBusyError, entry_after
+from twin.journal.storage import Journal, JournalError, RunBusyError, row_after
 
 
 def test_a_worker_with_another_disk_continues_a_run(postgres, tmp_path):
@@ -23,7 +23,7 @@ def test_only_one_of_many_writers_takes_a_place(postgres, tmp_path):
     def claim(writer):
         with closing(Journal(tmp_path / "raced", postgres)) as journal:
             try:
-                journal.append(entry_after(None, "claim", {"writer": writer}))
+                journal.append(row_after(None, "claim", {"writer": writer}))
             except RunBusyError:
                 return False
             return True
@@ -42,7 +42,7 @@ def test_a_run_is_held_until_its_workers_connection_dies(postgres, tmp_path):
                 "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name = 'first'"
             )
         with second.locked(), pytest.raises(JournalError):
-            first.append(entry_after(None, "claim", {}))
+            first.append(row_after(None, "claim", {}))
 
 
 def test_a_wrong_url_names_its_cause_and_not_its_password(postgres, tmp_path):
