@@ -3,9 +3,9 @@
 from random import Random
 
 from twin.authors.builtin.experiments import Experiments
+from twin.authors.builtin.inducer import Inducer
 from twin.authors.builtin.level import Level
-from twin.authors.builtin.routes import Pursuit, Route
-from twin.authors.builtin.student import Student
+from twin.authors.builtin.pursuit import Pursuit, Route
 from twin.authors.workbench import Workbench
 from twin.errors import StopRunError
 from twin.log import Log
@@ -16,13 +16,13 @@ class BuiltinAuthor:
 
     def __init__(self, seed: int = 0) -> None:
         self.random = Random(seed)
-        self.student = Student()
+        self.inducer = Inducer()
         self.planners: tuple[Pursuit, Experiments] | None = None
         self.route, self.route_from = Route([], ""), 0
 
     def turn(self, bench: Workbench) -> None:
         """Leaves a twin that replays the whole log, and a probe."""
-        twin = self.student.twin(bench.log)
+        twin = self.inducer.twin(bench.log)
         if twin != bench.twin:
             verdict = bench.install(twin, "refit the rules, and memorise what they miss")
             if not verdict.clean:
@@ -34,7 +34,7 @@ class BuiltinAuthor:
             bench.probe([leg.action for leg in route.legs], route.why, for_goal=route.for_goal)
 
     def next_route(self, log: Log) -> Route:
-        level = self.student.study(log)
+        level = self.inducer.study(log)
         if not self.planners or self.planners[0].level is not level:
             self.planners, self.route = (Pursuit(level), Experiments(level, self.random)), Route([], "")
         pursuit, experiments = self.planners
@@ -52,5 +52,7 @@ class BuiltinAuthor:
         ):
             return None
         spots = level.questions.spots
-        on_course = expected == level.board or (not level.startled and spots(expected) == spots(level.board) != ())
+        on_course = expected == level.board or (
+            not level.just_discovered and spots(expected) == spots(level.board) != ()
+        )
         return self.route._replace(legs=legs[taken:]) if on_course else None

@@ -1,4 +1,4 @@
-"""How much an untried action is likely to teach, from what its like have taught so far."""
+"""How much an untried action is likely to teach, from what similar actions have taught so far."""
 
 import re
 from collections import Counter
@@ -28,9 +28,9 @@ class Curiosity:
         self.winning: set[Topics] = set(earlier.winning) if earlier else set()
         self.last: Topics = ()
         self.clicks: Counter[tuple[object, bool]] = Counter()  # by shape, and whether they did anything
-        self.company: dict[Topics, Counter[Obj]] = {}  # the objects on the board at each try
+        self.boards_at_tries: dict[Topics, Counter[Obj]] = {}  # the objects on the board at each try
         self.deaths: Counter[object] = Counter()
-        self.oddities: Counter[int] = Counter()  # surprises and animations, by hash
+        self.surprises: Counter[int] = Counter()  # surprises and animations, by hash
         self.colours_seen = np.zeros((CELLS, COLOURS), bool)
         self.colours_seen[np.arange(CELLS), grid_of(first).ravel()] = True
         for topics, (tries, gain) in earlier.record.items() if earlier else ():
@@ -47,11 +47,11 @@ class Curiosity:
             return plain
         old, now = grid_of(expected).astype(int), grid_of(seen)
         oddity = hash(np.unique((old * COLOURS + now)[old != now]).tobytes())
-        self.oddities[oddity] += 1
-        return max(DISCOVERY / self.oddities[oddity], plain)
+        self.surprises[oddity] += 1
+        return max(DISCOVERY / self.surprises[oddity], plain)
 
     def note(self, topics: Topics, gain: float, lost: bool = False, present: Sequence[Obj] = ()) -> None:
-        self.company.setdefault(topics, Counter()).update(present)
+        self.boards_at_tries.setdefault(topics, Counter()).update(present)
         self.deaths[_site(topics)] += lost
         self._add(topics, 1, gain)
         if gain > NEW_GROUND:  # what a sprite has done to a tile shows only as it leaves
@@ -83,8 +83,8 @@ class Curiosity:
 
     def stir(self, shown: Board) -> float:
         """The gain of an action that changes nothing, but shows something on the way."""
-        self.oddities[hash(shown)] += 1
-        return PROGRESS if self.oddities[hash(shown)] == 1 else CHANGE
+        self.surprises[hash(shown)] += 1
+        return PROGRESS if self.surprises[hash(shown)] == 1 else CHANGE
 
     def interest(self, topics: Topics, present: Sequence[Obj] = ()) -> float:
         """What has been tried before, on another stage (a number), or among the same objects, fades."""
@@ -94,7 +94,7 @@ class Curiosity:
                 return rate * FRESH / (tries if isinstance(topics[depth - 1], int) else 1)
             tries = max(known[0], 1)
             rate = (known[1] + TRUST * rate) / (known[0] + TRUST)
-        company = self.company.get(topics)
+        company = self.boards_at_tries.get(topics)
         return rate / (1 + min(company[thing] for thing in present) if company is not None and present else tries)
 
 

@@ -10,20 +10,20 @@ import numpy as np
 
 from twin.authors.builtin.curiosity import FRESH, WIN
 from twin.authors.builtin.level import Level
+from twin.authors.builtin.pursuit import Leg, Route, controls, outlook, roots
 from twin.authors.builtin.questions import clicks_on
-from twin.authors.builtin.routes import Leg, Route, controls, outlook, roots
 from twin.authors.builtin.rules.base import Board, grid_of
 from twin.authors.builtin.sight import RIM, SPECK, Topics, novelties
 from twin.frames import CLICK, RESET, SIZE, UNDO, Action
 
 PATIENCE = 8  # an experiment this many actions away must promise twice what one at hand does
-AFRESH = 0.5  # the share of its worth that an experiment keeps if it needs a RESET
+WORTH_AFTER_RESET = 0.5  # the share of its worth that an experiment keeps if it needs a RESET
 SETTLING = 20  # and less, for so many actions after a discovery, whose effects may be slow
-AGAIN = 0.02  # the interest of going back to something rare, in case hidden state has changed
+REVISIT_WORTH = 0.02  # the interest of going back to something rare, in case hidden state has changed
 CAUTION = 5  # how much a lost game puts off the like
-WHIM = 0.15  # how far the seed sways an experiment's worth
-DULL = 1e-4  # below this worth, chance does as well
-GIVING_UP = 0.03  # the chance that a wandering step starts the level again
+SEED_SWAY = 0.15  # how far the seed sways an experiment's worth
+LEAST_WORTH = 1e-4  # below this worth, chance does as well
+RESET_CHANCE = 0.03  # the chance that a wandering step starts the level again
 # Each action earns the right to weigh so many others. What is saved pays for a far search.
 EFFORT_AN_ACTION, MAX_SAVINGS = 1500, 60_000
 
@@ -47,10 +47,10 @@ class Experiments:
 
     def _best(self, floor: int) -> Leg | None:
         level, order, actions = self.level, count(), controls(self.level)
-        afresh = AFRESH * min(level.calm / SETTLING, 1) ** 2
+        afresh = WORTH_AFTER_RESET * min(level.since_discovery / SETTLING, 1) ** 2
         queue = [(cost, next(order), afresh if leg else 1, leg, board) for cost, leg, board in roots(level)]
         reached, imagined = set[Board](), set[Topics]()
-        best, best_worth, hope = None, DULL, FRESH * (WIN if level.curiosity.winning else 1)
+        best, best_worth, hope = None, LEAST_WORTH, FRESH * (WIN if level.curiosity.winning else 1)
         while queue and self.savings >= floor and hope / (queue[0][0] + PATIENCE) > best_worth:
             cost, _, share, leg, board = heapq.heappop(queue)
             if board in reached:
@@ -58,7 +58,7 @@ class Experiments:
             reached.add(board)
             for action, topics, interest in self._options(board, actions):
                 self.savings -= 1
-                worth = share * interest / (cost + PATIENCE) * (1 + WHIM * self.random.random())
+                worth = share * interest / (cost + PATIENCE) * (1 + SEED_SWAY * self.random.random())
                 if (
                     worth > best_worth
                     and (worth := worth / (1 + bool(leg) * self.missed[topics[:1]] ** 2)) > best_worth
@@ -72,7 +72,7 @@ class Experiments:
         return best
 
     def _widens(self, board: Board, action: Action, imagined: set[Topics]) -> bool:
-        """A board never seen is looked beyond only if a sure move leads there, and one not yet imagined."""
+        """Search goes on from an unseen board only if a sure move leads there, and it has not been reached before."""
         guess = self.level.guess(board, action)
         if not guess or not guess.sure or guess.topics in imagined or action.id == CLICK:
             return False
@@ -82,8 +82,8 @@ class Experiments:
     def _options(self, board: Board, actions: list[Action]) -> Iterator[tuple[Action, Topics, float]]:
         level, curiosity, last = self.level, self.level.curiosity, self.level.last
         known, present = level.edges.get(board, {}), novelties(board, level.first) if board in level.edges else ()
-        thriving = level.thriving if board == level.board else None
-        for action in actions + [Action(UNDO)] * (UNDO in last.available):
+        worth_repeating = level.worth_repeating if board == level.board else None
+        for action in [*actions, Action(UNDO)] if UNDO in last.available else actions:
             if action not in known:
                 topics, promise = level.questions.of(board, action)
                 interest = curiosity.interest(topics, present)
@@ -92,19 +92,25 @@ class Experiments:
                     interest *= 0.01 if not guess.board else 0.1 if stale else 1
                 elif guess and guess.board:
                     interest = max(interest, 1)
-                elif action == thriving or (not guess and action.id != UNDO and topics[:1] not in curiosity.record):
+                elif action == worth_repeating or (
+                    not guess and action.id != UNDO and topics[:1] not in curiosity.record
+                ):
                     interest, promise = FRESH * WIN, 1
                 yield action, topics, promise * interest / (1 + CAUTION * curiosity.danger(topics))
             elif level.questions.moves and known[action] not in (None, board):
                 topics, promise = level.questions.of(board, action)
-                yield action, topics, AGAIN * (promise / max(curiosity.record.get(topics[:2], (1, 0))[0], 1)) ** 2
+                yield (
+                    action,
+                    topics,
+                    REVISIT_WORTH * (promise / max(curiosity.record.get(topics[:2], (1, 0))[0], 1)) ** 2,
+                )
         if CLICK in last.available and board in level.edges:
             faith = curiosity.faith() if len(last.available) > 1 + (UNDO in last.available) else 1
             for action, (topics, promise) in clicks_on(board, level.first).items():
                 if action not in known and action not in actions:
                     reach = abs(action.x - last.action.x) + abs(action.y - last.action.y) if last.action.x else 0
                     interest = faith * curiosity.faith(topics) * promise * curiosity.interest(topics, present)
-                    yield action, topics, (FRESH if action == thriving else interest) / (1 + reach / SIZE)
+                    yield action, topics, (FRESH if action == worth_repeating else interest) / (1 + reach / SIZE)
 
     def wander(self) -> Route:
         """All that can be seen has been tried, so what is left to find is hidden. Clicks favour rare colours."""
@@ -114,5 +120,5 @@ class Experiments:
             shares = np.bincount(cells := grid_of(level.board)[RIM:-RIM, RIM:-RIM].ravel())
             [cell] = random.choices(range(len(cells)), (1 / np.maximum(shares, SPECK * 4)[cells] ** 1.5).tolist())
             action = Action(CLICK, *(RIM + along for along in divmod(cell, SIZE - 2 * RIM)[::-1]))
-        stuck = level.board != level.start and not level.last.starts and random.random() < GIVING_UP
+        stuck = level.board != level.start and not level.last.starts and random.random() < RESET_CHANCE
         return Route([Leg(None, RESET if stuck else action, None)], "wander")

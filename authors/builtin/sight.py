@@ -67,7 +67,8 @@ def plain_tiles(board: Board) -> list[Obj]:
         start = SIZE % size // 2  # a board is centred in the frame
         for corner in (start, (start + size // 2) % size):
             share = sum(along[(corner - RIM - 1) % size :: size].sum() for along in edges) / max(total, 1)
-            fits += [(share - 1 / size, size, corner)] * bool(share > PLAIN)
+            if share > PLAIN:
+                fits.append((share - 1 / size, size, corner))
     if not fits:
         return []
     _, size, corner = max(fits)

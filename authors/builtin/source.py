@@ -40,7 +40,8 @@ def twin_source(used: frozenset[str]) -> str:
         }
     needed = []
     for origin, group in groupby(sorted(imports[word] for word in words & imports.keys()), key=lambda pair: pair[0]):
-        needed.append(f"from {origin} " * bool(origin) + "import " + ", ".join(name for _, name in group))
+        listed = ", ".join(name for _, name in group)
+        needed.append(f"from {origin} import {listed}" if origin else f"import {listed}")
     return "\n\n".join([HEADER, "\n".join(needed), *(parts[names] for names in parts if names in kept)]) + "\n"
 
 

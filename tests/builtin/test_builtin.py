@@ -8,11 +8,11 @@ import pytest
 import twin
 from tests.builtin.toys import Noise, Ring, Walk, play
 from twin.authors.builtin import level
+from twin.authors.builtin.inducer import Inducer
 from twin.authors.builtin.learners.toggles import _solution
 from twin.authors.builtin.rules.families import FAMILIES
 from twin.authors.builtin.rules.goals import FORMS
 from twin.authors.builtin.source import twin_source
-from twin.authors.builtin.student import Student
 from twin.errors import StopRunError
 from twin.frames import CLICK, RESET, Action
 from twin.log import Transition
@@ -55,7 +55,7 @@ def test_a_sprite_that_is_covered_is_not_lost():
     log, author = play(Walk(KEYED))
     assert log[-1].phase == "won"
     assert len(log) < 25
-    assert author.student.level.learners["moves"].outcomes["9"]["e"] == "under"
+    assert author.inducer.level.learners["moves"].outcomes["9"]["e"] == "under"
 
 
 def test_a_hazard_is_met_once_in_the_whole_game():
@@ -73,7 +73,7 @@ def test_a_ring_is_learned_and_turned_to_its_frame():
     log, author = play(Ring(*TURNED))
     assert log[-1].phase == "won"
     assert actions_on(log, 1) <= 10
-    assert author.student.level.proven == [("match frames", 0, 0)]
+    assert author.inducer.level.proven == [("match frames", 0, 0)]
 
 
 def test_dead_clicks_put_off_things_of_the_same_shape():
@@ -96,20 +96,20 @@ def test_toggle_systems_are_solved(modulus):
 
 @pytest.mark.parametrize("game", [Walk(MINED, KEYED), Walk(MIRRORED), Ring(*TURNED), Noise(0), Noise(1)])
 def test_the_twin_replays_the_log_at_every_stage(game, local_sandbox):
-    log, student, gate = play(game, limit=40)[0], Student(), Predictor(local_sandbox)
+    log, inducer, gate = play(game, limit=40)[0], Inducer(), Predictor(local_sandbox)
     for end in [*range(1, len(log), 3), len(log)]:
-        assert gate.replay(student.twin(log[:end]), log[:end]).clean
+        assert gate.replay(inducer.twin(log[:end]), log[:end]).clean
 
 
 def test_only_what_no_rule_explains_is_memorised():
     walk, noise = play(Walk(WINDING))[0], play(Noise(0), limit=20)[0]
-    assert len(memorised(Student().twin(walk))) == 1  # the win, which no proven goal foretold
-    assert len(memorised(Student().twin(noise))) >= 15
+    assert len(memorised(Inducer().twin(walk))) == 1  # the win, which no proven goal foretold
+    assert len(memorised(Inducer().twin(noise))) >= 15
 
 
 def test_the_twin_depends_on_the_log_alone():
     log, author = play(Walk(MINED, KEYED), limit=30)
-    assert author.student.twin(log) == Student().twin(log)
+    assert author.inducer.twin(log) == Inducer().twin(log)
 
 
 def test_a_seed_repeats_its_play_and_another_varies_it():
@@ -123,15 +123,15 @@ def test_a_long_level_forgets_boards_and_still_replays(monkeypatch, local_sandbo
     monkeypatch.setattr(level, "LEARNING_ACTIONS", 20)
     log, author = play(Noise(2), limit=80)
     assert len({entry.digest for entry in log}) > 30
-    assert len(author.student.level.edges) <= 12
-    assert Predictor(local_sandbox).replay(author.student.twin(log), log).clean
+    assert len(author.inducer.level.edges) <= 12
+    assert Predictor(local_sandbox).replay(author.inducer.twin(log), log).clean
 
 
 def test_a_game_that_cannot_be_replayed_is_named_as_such():
     log = play(Noise(0), limit=1)[0]
     other = Transition.after(log[0], log[1].action, [np.ones((64, 64), np.int8)], 0, "playing", log[0].available)
     with pytest.raises(StopRunError, match="two results"):
-        Student().twin([*log, replace(log[0], action=RESET), other])
+        Inducer().twin([*log, replace(log[0], action=RESET), other])
 
 
 def test_the_source_holds_only_what_is_used():

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Self
 
-from twin.authors.builtin.aims import Aim, Aims
+from twin.authors.builtin.objectives import Objective, Objectives
 from twin.authors.builtin.rules.base import Board, Params
 from twin.authors.builtin.sight import Step
 from twin.frames import Action
@@ -19,7 +19,7 @@ class Learner:
         """Takes in the last step. `surprised` says that the rules as they stood mispredicted it."""
         raise NotImplementedError
 
-    def hunches(self, aims: Aims) -> list[Aim]:
+    def hunches(self, objectives: Objectives) -> list[Objective]:
         """The goals that a person would try first, given what the rule moves or changes."""
         raise NotImplementedError
 

@@ -8,9 +8,9 @@ from typing import Self
 
 import numpy as np
 
-from twin.authors.builtin.aims import Aim, Aims
 from twin.authors.builtin.learners import Learner
 from twin.authors.builtin.learners.motion import Part, Piece, moved_parts, pieces
+from twin.authors.builtin.objectives import Objective, Objectives
 from twin.authors.builtin.rules.base import Board, Params, grid_of
 from twin.authors.builtin.rules.moves import AWAY, EDGE, GO, KILL, STOP, UNDER, Body, Contact, Moves
 from twin.authors.builtin.rules.sprites import LIKENESS, Place, copies, likeness, overlap, stamp
@@ -73,14 +73,14 @@ class MovesLearner(Learner):
                 self._note_contacts(rule, past)
             self._publish()
 
-    def hunches(self, aims: Aims) -> list[Aim]:
+    def hunches(self, objectives: Objectives) -> list[Objective]:
         found = []
         for look in [*self.cargo, *(body["looks"][0] for body in self.bodies.values())]:
             pixels = art(look)
             main = int(np.bincount(pixels[pixels >= 0]).argmax())
             centre, outline = int(pixels[len(pixels) // 2, pixels.shape[1] // 2]), re.sub(r"\w", "#", look)
             found.append(("meet", main, 0))
-            for colour, marks in aims.by_colour.items():
+            for colour, marks in objectives.by_colour.items():
                 # A lone body cannot be in two places.
                 if look in self.cargo or len(self.bodies) > 1 or len(marks) == 1:
                     found += [("cover", colour, main)] * any(shape(mark) == outline for mark in marks)

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from twin.authors.builtin.aims import Aim, Aims
 from twin.authors.builtin.learners import Learner
+from twin.authors.builtin.objectives import Objective, Objectives
 from twin.authors.builtin.rules.base import Board, Params, grid_of
 from twin.authors.builtin.rules.shifts import slide
 from twin.authors.builtin.sight import Step, shape, small_things
@@ -44,7 +44,7 @@ class ShiftsLearner(Learner):
             del self.controls[action]
         self.params = list(self.controls.values())
 
-    def hunches(self, aims: Aims) -> list[Aim]:
+    def hunches(self, objectives: Objectives) -> list[Objective]:
         return [("match frames", 0, 0), ("line up", 0, 0), ("line up", 1, 0)]
 
     def solve(self, board: Board, goal: Params) -> list[Action] | None:

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from twin.authors.builtin.aims import Aim, Aims
 from twin.authors.builtin.learners import Learner
+from twin.authors.builtin.objectives import Objective, Objectives
 from twin.authors.builtin.rules.base import Board, Params, grid_of
 from twin.authors.builtin.sight import Step, plain_tiles, shape, small_things
 from twin.frames import CLICK, Action
@@ -47,7 +47,7 @@ class TogglesLearner(Learner):
             self.fickle.add(clicked)
         self._publish()
 
-    def hunches(self, aims: Aims) -> list[Aim]:
+    def hunches(self, objectives: Objectives) -> list[Objective]:
         return [("clear", colour, 0) for colour in sorted(self.cycle, key=self.first_colours.count)]
 
     def solve(self, board: Board, goal: Params) -> list[Action] | None:

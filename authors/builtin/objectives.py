@@ -1,4 +1,4 @@
-"""Goal hypotheses. An aim is a goal put in words that hold across levels; a level's first board makes it a goal."""
+"""Objectives: goals in words that hold across levels, and the form that each takes on one level."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -10,13 +10,13 @@ from twin.authors.builtin.sight import on_rim, shape, small_things
 from twin.frames import COLOURS, SIZE
 from twin.kit import Obj
 
-type Aim = tuple[str, int, int]  # what is to be done, to things of which colour, and with which
+type Objective = tuple[str, int, int]  # what is to be done, to things of which colour, and with which
 
 MAX_FRAME = 16
 MAX_MARKS = 12
 
 
-class Aims:
+class Objectives:
     """Every goal that the author can think of on one level."""
 
     def __init__(self, first: Board) -> None:
@@ -25,14 +25,16 @@ class Aims:
         for thing in small_things(first):
             if not on_rim(thing):
                 self.by_colour[thing.colour].append(thing)
-        self.goals = {aim: goal for aim, goal in self._imagine() if len(goal) > 1 and distance(goal, first)}
+        self.goals = {objective: goal for objective, goal in self._imagine() if len(goal) > 1 and distance(goal, first)}
 
-    def confirmed(self, winning: Iterable[Board], others: Collection[Board]) -> list[Aim]:
-        """The aims met on a winning board and on no other, the most telling first."""
-        met = [aim for aim, goal in self.goals.items() if any(not distance(goal, board) for board in winning)]
-        return [aim for aim in met if all(distance(self.goals[aim], board) for board in others)]
+    def confirmed(self, winning: Iterable[Board], others: Collection[Board]) -> list[Objective]:
+        """The objectives met on a winning board and on no other, the most telling first."""
+        met = [
+            objective for objective, goal in self.goals.items() if any(not distance(goal, board) for board in winning)
+        ]
+        return [objective for objective in met if all(distance(self.goals[objective], board) for board in others)]
 
-    def _imagine(self) -> Iterator[tuple[Aim, Params]]:
+    def _imagine(self) -> Iterator[tuple[Objective, Params]]:
         frames = {colour: list(_frames(things)) for colour, things in self.by_colour.items()}
         filled = {thing.click[2] * SIZE + thing.click[1] for things in self.by_colour.values() for thing in things}
         own = [(cell, c) for c, cells in frames.items() for cell in cells if self._has_token(c, len(cells))]

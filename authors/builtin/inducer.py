@@ -10,7 +10,7 @@ from twin.log import Log
 from twin.version import Twin
 
 
-class Student:
+class Inducer:
     """What it knows depends on the log alone, so a resumed run starts where the last one stopped."""
 
     def __init__(self) -> None:

@@ -5,8 +5,8 @@ import math
 from itertools import count
 from typing import NamedTuple
 
-from twin.authors.builtin.aims import Aim
 from twin.authors.builtin.level import Level
+from twin.authors.builtin.objectives import Objective
 from twin.authors.builtin.rules.base import Board, Params
 from twin.authors.builtin.rules.goals import distance
 from twin.frames import CLICK, RESET, UNDO, Action
@@ -58,7 +58,7 @@ def controls(level: Level) -> list[Action]:
 def outlook(level: Level, board: Board, action: Action) -> tuple[Board | None, float]:
     """The board that an action has led to, or should, and the price of counting on it."""
     if action in (known := level.edges.get(board, {})):
-        return known[action], 1 + DOUBT * level.upsets[board, action]
+        return known[action], 1 + DOUBT * level.contradictions[board, action]
     if not (guess := level.guess(board, action)):
         return None, 0
     return guess.board, (1.1 if guess.sure else 1 + DOUBT) + DANGER * level.curiosity.danger(guess.topics)
@@ -68,29 +68,29 @@ class Pursuit:
     def __init__(self, level: Level) -> None:
         self.level, self.effort = level, 0
         self.nearest: dict[str, float] = {}
-        self.failed: dict[Aim, tuple[object, int]] = {}
+        self.failed: dict[Objective, tuple[object, int]] = {}
 
     def route(self) -> Route | None:
-        for aim in self.level.open_aims() if self.level.world.rules else ():
-            if legs := self._pursue(aim):
-                return Route(legs, f"{aim[0]} ({aim[1]:x}, {aim[2]:x})", for_goal=True)
+        for objective in self.level.open_objectives() if self.level.world.rules else ():
+            if legs := self._pursue(objective):
+                return Route(legs, f"{objective[0]} ({objective[1]:x}, {objective[2]:x})", for_goal=True)
         return None
 
-    def _pursue(self, aim: Aim) -> list[Leg]:
+    def _pursue(self, objective: Objective) -> list[Leg]:
         """A failed search is tried again only after the rules have changed, or some actions later."""
-        level, goal, spent = self.level, self.level.aims.goals[aim], self.effort
-        rules, retry_at = self.failed.get(aim, (None, 0))
+        level, goal, spent = self.level, self.level.objectives.goals[objective], self.effort
+        rules, retry_at = self.failed.get(objective, (None, 0))
         if rules is level.rules and level.actions < retry_at:
             return []
         budget = min((EFFORT_A_LEVEL + EFFORT_AN_ACTION * level.actions - spent) // 2, EFFORT_A_SEARCH)
         legs = self._solved(goal)
         if legs is None:
-            proven = aim in level.proven or any(
-                aim[0] == won[0] and won not in level.open_aims() for won in level.proven
+            proven = objective in level.proven or any(
+                objective[0] == won[0] and won not in level.open_objectives() for won in level.proven
             )
             legs = self._search(goal, budget if proven else budget // HUNCH_SHARE, proven)
         if not legs:
-            self.failed[aim] = level.rules, level.actions + 5 + (self.effort - spent) // EFFORT_AN_ACTION
+            self.failed[objective] = level.rules, level.actions + 5 + (self.effort - spent) // EFFORT_AN_ACTION
         return legs
 
     def _solved(self, goal: Params) -> list[Leg] | None:
