@@ -47,7 +47,7 @@ def board(grid: Grid) -> Text:
 
 def status_line(event: Event) -> str:
     level = min(event["level"] + 1, event["levels"])
-    cost = f"${event['dollars']:.2f}" + f", {event['tokens']:,} tokens" * bool(event["tokens"])
+    cost = f"${event['dollars']:.2f}" + (f", {event['tokens']:,} tokens" if event["tokens"] else "")
     return f"{event['node']:<14} level {level}/{event['levels']}  {event['actions']} actions  {cost}"
 
 

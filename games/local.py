@@ -128,10 +128,6 @@ def first_difference(game: object, log: Log) -> Difference | None:
     return None
 
 
-def is_random(game: object, log: Log) -> bool:
-    return first_difference(game, log) is not None
-
-
 def what_if(game: LocalGame, log: Log, at: int, action: Action) -> Transition:
     """A fresh engine's answer to an action after log entry `at`. For measurements after a run, never for play."""
     if not 0 <= at < len(log):

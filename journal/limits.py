@@ -5,6 +5,7 @@ from typing import NamedTuple
 from twin.journal.history import History
 
 BASELINE_MULTIPLE, LEVEL_ACTIONS_WITHOUT_BASELINE = 5, 300
+EPISODE_ACTIONS = 2000  # one attempt at a Gymnasium episode can take hundreds
 
 
 class Limit(NamedTuple):
@@ -21,7 +22,10 @@ def action_limits(history: History) -> list[Limit]:
     allowed = settings["max_level_actions"]
     from_baseline = allowed is None and level < len(baselines)
     if allowed is None:
-        allowed = BASELINE_MULTIPLE * baselines[level] if from_baseline else LEVEL_ACTIONS_WITHOUT_BASELINE
+        otherwise = (
+            EPISODE_ACTIONS if (history.opening.manual or {}).get("episodes") else LEVEL_ACTIONS_WITHOUT_BASELINE
+        )
+        allowed = BASELINE_MULTIPLE * baselines[level] if from_baseline else otherwise
     taken = sum(history.playthrough.actions_per_level[level:])
     limits = [Limit(allowed - taken, allowed, "--max-level-actions", f"level {level + 1}", from_baseline)]
     if (allowed := settings["max_actions"]) is not None:
