@@ -11,6 +11,10 @@ from twin.journal.conversation import Conversation
 from twin.journal.entries import Brief, Call, Reply, ToolResult
 
 
+class AwaitingCall(Exception):
+    """Ends a baseline's loop, which has no graph to interrupt, until the external author calls a tool."""
+
+
 class ExternalAuthor[D: Desk]:
     plans_for_itself = False
 

@@ -24,15 +24,14 @@ def tool(
 ) -> None:
     """Call an author's tool on a waiting run."""
     from twin import prompts
-    from twin.authors.tools import TWIN_AUTHOR
-    from twin.evals.tool_calls import current_brief, use_tool
-    from twin.graph import runs
+    from twin.evals.tool_calls import current_brief, manual_of, opened, reason_of, role_of, use_tool
     from twin.journal.result import result_of
 
     given = _arguments(arguments, stdin)
-    with runs.find(folder) as run:
+    with opened(folder) as run:
         news = use_tool(run, name, given) if name else current_brief(run)
-        result, manual, tools = result_of(run.history), TWIN_AUTHOR.manual(run.bench), TWIN_AUTHOR.specifications()
+        result = result_of(run.history).model_copy(update={"reason": reason_of(run)})
+        manual, tools = ("", []) if name else (manual_of(run), role_of(run).specifications())
     paths = [_save_picture(picture) for picture in news.pictures]
     if as_json:
         preface = {} if name else {"manual": manual, "tools": tools}

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 
+from twin.authors.external import AwaitingCall
 from twin.errors import StopRunError
 from twin.evals.baselines.chance import random_action
 from twin.frames import RESET, Action
 from twin.graph.run import Run
 from twin.graph.sending import send, settle
 from twin.graph.step import report_progress
+from twin.journal.copies import save_copies
 
 type Player = Callable[[], Action | None]  # an action that may be sent, or None for a turn spent on thought
 
@@ -27,6 +29,8 @@ def play_baseline(run: Run) -> None:
                 report_progress(run, run.settings.player)
     except StopRunError as cause:
         run.stop(cause)
+    except AwaitingCall:
+        save_copies(run.history)
 
 
 def _player(run: Run) -> Player:

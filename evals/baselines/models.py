@@ -4,8 +4,8 @@ from functools import partial
 from typing import Any
 
 from twin import prompts
-from twin.authors.choosing import make_author
 from twin.authors.desk import Desk
+from twin.authors.external import AwaitingCall, ExternalAuthor
 from twin.authors.news import entries_since_brief, news
 from twin.authors.role import Report, Role
 from twin.authors.tools import KeepNotes, Look
@@ -21,7 +21,7 @@ from twin.log import refusal
 class ModelPlayer:
     def __init__(self, run: Run) -> None:
         settings = run.settings
-        self.author = run.author or make_author(settings.author, ROLES[settings.player], settings, settings.seed)
+        self.author = run.author or run.equipment.author(ROLES[settings.player])
         self.desk = Desk(run.history, run.equipment.sandbox, settings)
         if settings.player == "unchecked":
             self.desk = Workbench(run.history, run.equipment.sandbox, settings, self.author, settings.author)
@@ -34,6 +34,8 @@ class ModelPlayer:
                 return aim.actions[0]
             if not history.agenda.authors_turn:
                 history.record(_brief(self.desk))
+            if isinstance(self.author, ExternalAuthor):
+                raise AwaitingCall
         self.author.turn(self.desk)
         return None
 
