@@ -1,54 +1,55 @@
-"""Each version of the twin as a difference from the last, with the counterexample that called for it."""
+"""Each version of the twin as a difference from the last."""
 
 import difflib
-import json
+from collections import Counter
+from collections.abc import Iterator
 from itertools import chain, islice
 from os.path import commonprefix
-from typing import Any
+from typing import NamedTuple
 
+from twin.changes import Change
 from twin.evals.metrics.story import Story
+from twin.evals.report.halts import as_text
 from twin.journal.entries import Json
+from twin.looks import is_look
 
 MAX_FACTS, FACT_WIDTH = 8, 180
 MAX_DIFF_LINES = 1500
+LOOK_NAMES = {"skin": "skin", "bar": "step bar", "mended": "mend", "memorised": "memorised patch"}
 
 
-def edits_of(story: Story) -> list[dict[str, Any]]:
-    edits, before, known = [], "", dict[str, Any]()
+class Edit(NamedTuple):
+    at: int
+    by: str
+    why: str
+    summary: str
+    diff: list[str]
+
+
+def edits_of(story: Story) -> Iterator[Edit]:
+    before, known, told = "", dict[str, object](), set[str]()
     for number, (version, change) in enumerate(zip(story.versions, story.twin_changes, strict=True)):
-        changed, dropped = change.set, change.drop
         lines = _diff(before, version.source)
         shown = lines if number else [f" {line}" for line in version.source.splitlines()]
-        shown = shown[:MAX_DIFF_LINES] + _more(len(shown) - MAX_DIFF_LINES, "lines")
-        edits.append(
-            {
-                "at": version.at,
-                "by": version.by,
-                "why": version.why,
-                "cause": _cause(story, version.at) if number else "start",
-                "added": sum(line[0] == "+" for line in lines),
-                "removed": sum(line[0] == "-" for line in lines),
-                "facts": len(changed) + len(dropped),
-                "diff": [*shown, *_fact_lines(known, changed, dropped)],
-            }
-        )
+        fitted = [line for row in change.changes or () if (line := _fitted_line(Change._make(row))) not in told]
+        told.update(fitted)  # fitting afresh reports again what it had found before
+        diff = shown[:MAX_DIFF_LINES] + _more(len(shown) - MAX_DIFF_LINES, "lines")
+        if fitted:
+            diff += ["@@ fitting @@", *fitted[:MAX_FACTS], *_more(len(fitted) - MAX_FACTS, "changes")]
+        diff += _fact_lines(known, change.set, change.drop)
+        yield Edit(version.at, version.by, version.why, _summary(lines, [*change.set, *change.drop]), diff)
         before = version.source
-        known |= changed
-        for key in dropped:
+        known |= change.set
+        for key in change.drop:
             del known[key]
-    return edits
 
 
-def _cause(story: Story, at: int) -> str:
-    """Play halts at the first surprise, so an edit answers the last action before it."""
-    if not at:
-        return "opening"
-    step = story.steps[at - 1]
-    if step.cleared:
-        return "new_level" if step.exact else "missed_win"
-    if step.mismatch:
-        return "mismatch"
-    return "false_goal" if step.called_win else "no_route"
+def _summary(lines: list[str], keys: list[str]) -> str:
+    if lines:
+        signs = Counter(line[0] for line in lines)
+        return f"+{signs['+']} \N{MINUS SIGN}{signs['-']}"
+    kinds = Counter(next((name for kind, name in LOOK_NAMES.items() if is_look(key, kind)), "fact") for key in keys)
+    return ", ".join(f"{name} \N{MULTIPLICATION SIGN}{count:,}" for name, count in kinds.items()) or "no change"
 
 
 def _diff(before: str, after: str) -> list[str]:
@@ -57,10 +58,15 @@ def _diff(before: str, after: str) -> list[str]:
     return list(difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm=""))[2:]
 
 
+def _fitted_line(change: Change) -> str:
+    cells = f", cells: {change.cells:,}" if change.cells else ""
+    return f"*action {change.entry}, {change.kind} {_excerpt(change.name, 0)}".rstrip() + cells
+
+
 def _fact_lines(known: Json, changed: Json, dropped: list[str]) -> list[str]:
     lines = []
     for key in islice(chain(changed, dropped), MAX_FACTS):
-        texts = {sign: _text(facts[key]) for sign, facts in (("-", known), ("+", changed)) if key in facts}
+        texts = {sign: as_text(facts[key]) for sign, facts in (("-", known), ("+", changed)) if key in facts}
         alike = len(commonprefix([*texts.values()])) if len(texts) == 2 else 0  # noqa: RUF071 (not paths)
         start = alike - FACT_WIDTH // 3 if alike > FACT_WIDTH * 2 // 3 else 0  # so that the change is in view
         lines += [f"{sign}{_excerpt(key, 0)} = {_excerpt(text, start)}" for sign, text in texts.items()]
@@ -68,13 +74,10 @@ def _fact_lines(known: Json, changed: Json, dropped: list[str]) -> list[str]:
     return ["@@ facts @@", *lines, *_more(more, "facts")] if lines else []
 
 
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
-
-
 def _excerpt(text: str, start: int) -> str:
-    return "…" * bool(start) + text[start : start + FACT_WIDTH] + "…" * (len(text) > start + FACT_WIDTH)
+    end = start + FACT_WIDTH
+    return f"{'…' if start else ''}{text[start:end]}{'…' if len(text) > end else ''}"
 
 
 def _more(count: int, unit: str) -> list[str]:
-    return [f"@@ {count:,} more {unit} @@"] * (count > 0)
+    return [f"@@ {count:,} more {unit} @@"] if count > 0 else []

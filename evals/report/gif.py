@@ -39,7 +39,7 @@ def _picture(story: Story, step: Step) -> Image.Image:
     predicted, real = pair_at(story, step.n)
     colours = np.array([ImageColor.getrgb(colour) for colour in PALETTE], np.uint8)
     panels = {"Real": colours[real % COLOURS]}
-    verdict, ink = "level cleared" * step.cleared, RIGHT
+    verdict, ink = "level cleared" if step.cleared else "", RIGHT
     if predicted is not None:
         wrong = (predicted != real) & (not step.cleared)
         difference = np.where(wrong[..., None], ImageColor.getrgb(WRONG), _faded(panels["Real"])).astype(np.uint8)

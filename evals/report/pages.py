@@ -2,7 +2,8 @@
 
 import base64
 import hashlib
-import json
+import math
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,15 +14,15 @@ from twin.errors import BadInputError
 from twin.evals.metrics.figures import Figures, Measurements, measurements_of, with_saved_untaken
 from twin.evals.metrics.measuring import is_sweep, run_folder
 from twin.evals.metrics.story import Story
-from twin.evals.report import reel
 from twin.evals.report.charts import RunRow, scatter
-from twin.evals.report.edits import edits_of
+from twin.evals.report.run_data import has_twin, packed_run
+from twin.evals.sweeps import folders
 from twin.evals.sweeps.results import Sweep, grouped, mean, write
-from twin.frames import PALETTE
+from twin.games.folders import PRACTICE, scan
 
 FILENAME = "report.html"
 PAGE = Path(__file__).parent / "page"
-RUN_SCRIPTS = ("boards.js", "timeline.js", "edits.js", "player.js")
+RUN_SCRIPTS = ("data.js", "boards.js", "timeline.js", "halts.js", "edits.js", "versions.js", "final.js", "player.js")
 
 
 def render_run(folder: Path | str, journal_url: str | None = None) -> str:
@@ -42,53 +43,50 @@ def render_sweep(folder: Path | str, with_runs: bool = False) -> str:
             else:
                 row.measured = _measured(story)
                 if with_runs:
-                    _write(run, _run_page(story, row.measured))
+                    _write(run, _run_page(story, row.measured, in_sweep=True))
                     row.link = f"{run.name}/{FILENAME}"
+        elif game.run:
+            row.fault = f"The run's folder, {game.run.name}, is missing."
         rows.append(row)
     by_game = grouped(sweep.games, lambda game: game.game_id)
     scores = {name: mean(game.score for game in seeds) or 0 for name, seeds in by_game.items()}
     rows.sort(key=lambda row: (-scores[row.game.game_id], row.game.game_id, row.game.seed))
     figures = Figures.pooled([row.measured.figures for row in rows if row.measured])
-    return _render("sweep", (), sweep=sweep, rows=rows, figures=figures, scatter=scatter(rows))
+    reference = _reference(by_game)
+    return _render("sweep", (), sweep=sweep, rows=rows, figures=figures, scatter=scatter(rows), reference=reference)
 
 
 def write_report(folder: Path | str, journal_url: str | None = None) -> Path:
     """Of a run or a sweep, whichever the folder holds."""
     folder = Path(folder)
-    return _write(folder, render_sweep(folder, True) if is_sweep(folder) else render_run(folder, journal_url))
+    if is_sweep(folder):
+        return _write(folder, render_sweep(folder, with_runs=True))
+    story, above = Story.read(folder, journal_url), folder.resolve().parent
+    in_sweep = (above / FILENAME).is_file() and (above / folders.FILENAME).is_file()
+    return _write(folder, _run_page(story, _measured(story), in_sweep))
 
 
 def _measured(story: Story) -> Measurements:
     return with_saved_untaken(measurements_of(story), story.journal.folder)
 
 
-def _run_page(story: Story, measured: Measurements) -> str:
-    data = {
-        "palette": PALETTE,
-        "chunk": reel.CHUNK,
-        "levelStarts": reel.level_starts(story),
-        "edits": edits_of(story),
-        "steps": [
-            {
-                "action": step.action.as_list(),
-                "level": step.level,
-                "purpose": step.purpose,
-                "why": step.why,
-                "version": step.version,
-                "predicted": step.packed_prediction is not None,
-                "mismatch": step.mismatch,
-                "calledWin": step.called_win,
-                "cleared": step.cleared,
-                "gameOver": story.log[step.n].phase == "game_over",
-                "tokens": step.tokens,
-                "dollars": step.dollars,
-            }
-            for step in story.steps
-        ],
-    }
-    packed = {"run": reel.deflated(json.dumps(data).encode()), "reel": list(reel.chunks(story))}
-    has_twin = story.player == "twin"
-    return _render("run", RUN_SCRIPTS, **dict(measured), story=story, packed=packed, has_twin=has_twin)
+def _run_page(story: Story, measured: Measurements, in_sweep: bool = False) -> str:
+    return _render(
+        "run",
+        RUN_SCRIPTS,
+        **dict(measured),
+        story=story,
+        packed=packed_run(story),
+        has_twin=has_twin(story),
+        reference=_reference([story.opening.game_id]),
+        sweep_link=f"../{FILENAME}" if in_sweep else "",
+    )
+
+
+def _reference(game_ids: Iterable[str]) -> str:
+    """What to call the counts that actions are compared with. A practice game's come from its shortest solution."""
+    practice = {listing.id for listing in scan(PRACTICE)[0]}
+    return "humans" if practice.isdisjoint(game_ids) else "the baseline"
 
 
 def _render(name: str, scripts: tuple[str, ...], **values: Any) -> str:
@@ -107,12 +105,17 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": _number, "dollars": _dollars, "duration": _duration}
+    environment.filters |= {"number": _number, "dollars": _dollars, "duration": _duration, "percent": _percent}
     return environment
 
 
 def _number(value: float | None, places: int = 1) -> str:
     return "-" if value is None else f"{value:,.{places}f}".removesuffix(".0")
+
+
+def _percent(share: float | None) -> str:
+    """Rounded down, so that 100% means all."""
+    return "-" if share is None else f"{_number(math.floor(round(share * 1000, 6)) / 10)}%"
 
 
 def _dollars(value: float | None) -> str:

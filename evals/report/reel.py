@@ -1,13 +1,12 @@
 """A run's frames, predicted beside real, packed small enough to travel inside a page."""
 
-import base64
-import zlib
 from collections.abc import Iterator
 from itertools import batched, chain
 
 import numpy as np
 
 from twin.evals.metrics.story import Story
+from twin.evals.report.packing import deflated
 from twin.frames import Grid
 
 CHUNK = 128  # pairs; the page inflates only the chunks that are looked at
@@ -35,10 +34,6 @@ def chunks(story: Story) -> Iterator[str]:
         cells = np.array([_cells(predicted, real) for predicted, real in pairs])
         cells[1:] ^= cells[:-1].copy()
         yield deflated(cells.tobytes())
-
-
-def deflated(raw: bytes) -> str:
-    return base64.b64encode(zlib.compress(raw)).decode()
 
 
 def _cells(predicted: Grid | None, real: Grid) -> np.ndarray:

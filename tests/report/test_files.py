@@ -1,9 +1,14 @@
+import base64
+import re
+import zlib
+
 import numpy as np
 import pytest
 from PIL import Image, ImageColor
 from typer.testing import CliRunner
 
 import twin
+from tests.arc_server import arc_server
 from twin.cli.main import app
 from twin.errors import BadInputError
 from twin.evals.metrics import measure
@@ -50,9 +55,21 @@ def test_a_changed_fact_is_shown_where_it_changed_and_many_are_counted(tmp_path)
         history.record(history.twins.change_to(Twin(source, facts), "facts", "fitted"))
     history.journal.close()
     *_, changed, many = edits_of(Story.read(tmp_path))
-    assert changed["diff"] == ["@@ facts @@", f"-row = …{'a' * 60}old", f"+row = …{'a' * 60}new", "-gone = 1"]
-    assert (many["facts"], many["diff"][-1]) == (101, "@@ 93 more facts @@")
+    assert changed.diff == ["@@ facts @@", f"-row = …{'a' * 60}old", f"+row = …{'a' * 60}new", "-gone = 1"]
+    assert (many.summary, many.diff[-1]) == ("fact \N{MULTIPLICATION SIGN}101", "@@ 93 more facts @@")
     assert render_run(tmp_path).encode().startswith(b"<!doctype html>")
+
+
+def test_a_report_holds_no_cookie_packed_or_plain(tmp_path, monkeypatch):
+    with arc_server(cache=tmp_path / "cache") as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        twin.play("maze", online=True, player="random", max_actions=2, out=tmp_path / "run")
+    assert any(b"machine-1" in file.read_bytes() for file in (tmp_path / "run").rglob("*") if file.is_file())
+    page = render_run(tmp_path / "run")
+    unpacked = [zlib.decompress(base64.b64decode(part)) for part in re.findall(r'"(eJ[\w+/=]+)"', page)]
+    assert b"levelStarts" in b"".join(unpacked)
+    assert b"machine-1" not in b"".join([page.encode(), *unpacked])
 
 
 def test_bad_input_names_its_cause_and_writes_nothing(scripted, tmp_path):

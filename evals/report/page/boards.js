@@ -1,40 +1,16 @@
-// Unpacks the run and draws its frames. reel.py describes the packing.
-const SIZE = 64, CELLS = SIZE * SIZE, CLICK = 6, CHUNKS_KEPT = 8, FEW_CELLS = 12;
-const $ = (id) => document.getElementById(id);
-const colourOf = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
-const counted = (count, thing) => `${count.toLocaleString("en")} ${thing}${count === 1 ? "" : "s"}`;
-
-// Strings become text nodes, so nothing that a twin or an author wrote is ever parsed as markup.
-function element(tag, className, ...children) {
-  const made = Object.assign(document.createElement(tag), { className });
-  made.append(...children);
-  return made;
-}
-
-async function inflate(base64) {
-  const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
-  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
-  return new Uint8Array(await new Response(stream).arrayBuffer());
-}
-
-const packed = JSON.parse($("packed").textContent);
-const run = JSON.parse(new TextDecoder().decode(await inflate(packed.run)));
-const last = run.steps.length;
-const stepAt = (n) => run.steps[n - 1];
+// Draws the run's frames. reel.py describes their packing.
+const SIZE = 64, CELLS = SIZE * SIZE, CLICK = 6, FEW_CELLS = 12;
 const palette = run.palette.map((hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16)));
-const chunks = new Map();
 
-async function unpackChunk(number) {
+const chunkAt = remembering(async (number) => {
   const cells = await inflate(packed.reel[number]), words = new Int32Array(cells.buffer);
   for (let at = CELLS / 4; at < words.length; at++) words[at] ^= words[at - CELLS / 4];
   return cells;
-}
+});
 
 async function pairAt(slot) {
-  const number = Math.floor(slot / run.chunk), start = (slot % run.chunk) * CELLS;
-  if (!chunks.has(number)) chunks.set(number, unpackChunk(number));
-  if (chunks.size > CHUNKS_KEPT) chunks.delete(chunks.keys().next().value);
-  return (await chunks.get(number)).subarray(start, start + CELLS);
+  const start = (slot % run.chunk) * CELLS;
+  return (await chunkAt(Math.floor(slot / run.chunk))).subarray(start, start + CELLS);
 }
 
 // The frame that play went on from after action n: where that cleared a level, the next level's first.
@@ -82,7 +58,7 @@ function board(title, pair, colour, action = []) {
 // The gate never compares a winning board, so there the next level takes the difference's place.
 async function comparison(n) {
   const step = stepAt(n), pair = await pairAt(n);
-  if (!step) return [board("Nothing predicted yet", pair, faded), board("Opening frame", pair, real), board("Difference", pair, faded)];
+  if (!step) return [board("No prediction", pair, faded), board("Opening frame", pair, real), board("Difference", pair, faded)];
   const third = !step.cleared ? board("Difference", pair, difference)
     : run.levelStarts.includes(n) ? board("Next level", await frameAfter(n), real)
     : board("Not compared", pair, faded);

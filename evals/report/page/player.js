@@ -1,4 +1,5 @@
 // Moves through the run. The address ends in the action's number, so a link can point at one.
+const ADDRESS_PAUSE = 120; // milliseconds; browsers refuse more than about ten changes of address a second
 let position = 0, timer = null, addressTimer = null;
 
 function verdict(step, wrong) {
@@ -26,15 +27,20 @@ async function go(wanted, edit = null) {
   const n = (position = Math.max(0, Math.min(wanted, last)));
   $("scrub").value = n;
   $("cursor").style.left = `${(100 * (n + 0.5)) / (last + 1)}%`;
-  const edited = showEdit(edit ?? editAt(n)), pair = await pairAt(n);
+  const panels = Promise.all([hasTwin && showEdits(n, edit), showHalt(n)]), pair = await pairAt(n);
   const boards = hasTwin ? await comparison(n) : [await before(n), board("After", pair, real)];
-  await edited;
+  await panels;
   if (n !== position) return;
   $("boards").replaceChildren(...boards);
   $("caption").replaceChildren(...caption(n, wrongCells(pair)));
   $("player").dataset.action = n;
-  clearTimeout(addressTimer); // browsers limit how often the address may change
-  addressTimer = setTimeout(() => history.replaceState(null, "", `#${n}`), 300);
+  addressTimer ??= setTimeout(writeAddress, ADDRESS_PAUSE);
+}
+
+function writeAddress() {
+  clearTimeout(addressTimer);
+  addressTimer = null;
+  history.replaceState(null, "", `#${position}`);
 }
 
 function setPlaying(playing) {
@@ -55,6 +61,16 @@ function seek(n, edit) {
 
 const nextOf = (actions, back) => (back ? actions.findLast((n) => n < position) : actions.find((n) => n > position));
 const seekEdit = (number) => run.edits[number] && seek(run.edits[number].at, number);
+
+// With no version chosen, as at an unanswered action, the next is found from the action.
+function seekNextEdit(back, test) {
+  const isBeyond = (edit, number) => {
+    if (chosenEdit < 0 || run.edits[chosenEdit].at !== position) return back ? edit.at < position : edit.at > position;
+    return back ? number < chosenEdit : number > chosenEdit;
+  };
+  seekEdit(run.edits[back ? "findLastIndex" : "findIndex"]((edit, number) => isBeyond(edit, number) && test(edit)));
+}
+
 const KEYS = {
   " ": togglePlay,
   arrowleft: (shift) => seek(position - (shift ? 10 : 1)),
@@ -63,12 +79,20 @@ const KEYS = {
   end: () => seek(last),
   l: (shift) => seek(nextOf([0, ...run.levelStarts], shift)),
   m: (shift) => seek(nextOf(mismatches, shift)),
-  v: (shift) => hasTwin && seekEdit(shownEdit + (shift ? -1 : 1)),
+  h: (shift) => seek(nextOf(run.halts, shift)),
+  e: (shift) => seekNextEdit(shift, (edit) => !isFitted(edit)),
+  v: (shift) => seekNextEdit(shift, () => true),
 };
 
+// What scrolls or chooses keeps every key but the letters, and what is pressed keeps Space.
+function isForFocused({ key, target }) {
+  if (/^[a-z]$/i.test(key)) return false;
+  return Boolean(target.closest("pre, select, .scroll")) || (key === " " && target.matches("button, summary, [type=checkbox]"));
+}
+
 document.addEventListener("keydown", (event) => {
-  const act = KEYS[event.key.toLowerCase()], pressesControl = event.key === " " && event.target.matches("button, summary, #speed");
-  if (!act || pressesControl || event.ctrlKey || event.metaKey || event.altKey) return;
+  const act = KEYS[event.key.toLowerCase()];
+  if (!act || isForFocused(event) || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   act(event.shiftKey);
 });
@@ -85,13 +109,25 @@ $("play").onclick = togglePlay;
 $("back").onclick = () => seek(position - 1);
 $("forward").onclick = () => seek(position + 1);
 $("speed").onchange = () => setPlaying(Boolean(timer));
-if (hasTwin) $("versions").onchange = () => seekEdit(Number($("versions").value));
+if (hasTwin) setUpVersions(seekEdit);
+if (run.halts.length) {
+  $("previous-halt").onclick = () => KEYS.h(true);
+  $("next-halt").onclick = () => KEYS.h(false);
+}
+
+// A reader who goes to the address bar finds there the action that is on screen.
+window.onblur = () => {
+  if (!timer) return;
+  setPlaying(false);
+  writeAddress();
+};
 
 const addressed = (hash) => (/^#\d+$/.test(hash) ? Number(hash.slice(1)) : undefined);
 window.onhashchange = () => seek(addressed(location.hash));
 for (const link of document.querySelectorAll("#hypotheses a")) {
   link.onclick = () => {
     seek(addressed(link.hash));
+    $("scrub").focus({ preventScroll: true });
     $("player").scrollIntoView({ behavior: "smooth", block: "nearest" });
   };
 }

@@ -1,6 +1,6 @@
 // The whole run at a glance: a lane for each kind of event, and a column for each action.
 const LANE = 18;
-const hasTwin = Boolean($("edits"));
+const colourOf = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 const kindOf = (step) => ({ goal: "plan", probe: "probe", unknown: "probe", candidate: "probe" })[step.purpose] ?? step.purpose;
 const where = (test) => run.steps.flatMap((step, index) => (test(step) ? [index + 1] : []));
 const mismatches = where((step) => step.mismatch);
@@ -9,10 +9,12 @@ const lanes = [
     ["Plan", "plan", where((step) => kindOf(step) === "plan")],
     ["Probe", "probe", where((step) => kindOf(step) === "probe")],
     ["Mismatch", "wrong", mismatches],
-    ["Twin edit", "edit", run.edits.slice(1).map((edit) => edit.at)],
+    ["Edit", "edit", run.edits.slice(1).filter((edit) => !isFitted(edit)).map((edit) => edit.at)],
+    ["Fitted", "human", run.edits.filter(isFitted).map((edit) => edit.at)],
   ] : []),
+  ["Halt", "ink", run.halts],
   ["Reset", "faint", where((step) => step.action[0] === 0)],
-].filter(([name, , actions]) => name !== "Reset" || actions.length);
+].filter(([name, , actions]) => name === "Mismatch" || actions.length);
 
 function drawTimeline() {
   const canvas = $("timeline"), { width, height } = canvas.getBoundingClientRect(), column = width / (last + 1);
