@@ -12,11 +12,11 @@ import jinja2
 
 from twin.errors import BadInputError
 from twin.evals.metrics.figures import Figures, Measurements, measurements_of, with_saved_untaken
-from twin.evals.metrics.measuring import is_sweep, run_folder
+from twin.evals.metrics.measuring import run_folder
 from twin.evals.metrics.story import Story
 from twin.evals.report.charts import RunRow, scatter
 from twin.evals.report.run_data import has_twin, packed_run
-from twin.evals.sweeps import folders
+from twin.evals.sweeps.folders import is_sweep
 from twin.evals.sweeps.results import Sweep, grouped, mean, write
 from twin.games.folders import PRACTICE, scan
 
@@ -45,8 +45,6 @@ def render_sweep(folder: Path | str, with_runs: bool = False) -> str:
                 if with_runs:
                     _write(run, _run_page(story, row.measured, in_sweep=True))
                     row.link = f"{run.name}/{FILENAME}"
-        elif game.run:
-            row.fault = f"The run's folder, {game.run.name}, is missing."
         rows.append(row)
     by_game = grouped(sweep.games, lambda game: game.game_id)
     scores = {name: mean(game.score for game in seeds) or 0 for name, seeds in by_game.items()}
@@ -62,7 +60,7 @@ def write_report(folder: Path | str, journal_url: str | None = None) -> Path:
     if is_sweep(folder):
         return _write(folder, render_sweep(folder, with_runs=True))
     story, above = Story.read(folder, journal_url), folder.resolve().parent
-    in_sweep = (above / FILENAME).is_file() and (above / folders.FILENAME).is_file()
+    in_sweep = is_sweep(above) and (above / FILENAME).is_file()
     return _write(folder, _run_page(story, _measured(story), in_sweep))
 
 

@@ -1,9 +1,18 @@
 // The latest halt: each brief, beside what the author did about it.
 let haltInView = null;
 
+// Prose wraps. The rows of a drawn frame stay whole, and scroll.
+const lineOf = (line) => element("span", /\w{32}|[0-9a-f.]{8} \| /.test(line) ? "unwrapped" : "", line);
+
+function passageOf(kind, text) {
+  const made = element("pre", kind);
+  for (const line of text.split(/(?<=\n)/)) made.append(lineOf(line));
+  return made;
+}
+
 function pane(label, passages) {
   const made = Object.assign(element("div", "scroll"), { tabIndex: 0, role: "region", ariaLabel: label });
-  for (const [kind, title, text] of passages) made.append(element("h4", "", title), element("pre", kind, text));
+  for (const [kind, title, text] of passages) made.append(element("h4", "", title), passageOf(kind, text));
   if (!passages.length) made.append(element("h4", "faint", `No ${label.toLowerCase()}`));
   return made;
 }
