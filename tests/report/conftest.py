@@ -5,7 +5,6 @@ from playwright.sync_api import sync_playwright
 
 import twin
 from tests.metrics.scripted import MARKUP, play_scripted
-from tests.model_server import Call, ModelServer
 from twin.changes import Change
 from twin.evals.report import write_report
 from twin.journal.entries import Brief, Reply, ToolResult
@@ -47,8 +46,7 @@ def unanswered(tmp_path_factory):
     """A run that stopped at its first mismatch."""
     out = tmp_path_factory.mktemp("unanswered")
     (start := out / "start.py").write_text(STILL_TWIN)
-    with ModelServer([Call("play", {"probe": [4]})]) as server:
-        return twin.play("maze", author="model", base_url=server.url, twin=start, max_actions=1, out=out / "run").run
+    return twin.play("maze", author="external", twin=start, max_actions=1, out=out / "run").run
 
 
 @pytest.fixture
@@ -75,7 +73,14 @@ def crowded(extended):
                 source += f"N = {number}  # {'wide ' * 60}\n"
                 extended.record(extended.twins.change_to(Twin(source, dict(facts)), "model", "counting"))
         extended.record(Brief(1, MARKUP, "mismatch", MARKUP, []))
-        extended.record(Reply(MARKUP, [{"id": "1", "name": MARKUP, "args": MARKUP}], "DynamicsWall", {}))
+        extended.record(
+            Reply(
+                MARKUP,
+                [{"id": "1", "name": MARKUP, "args": MARKUP}],
+                "DynamicsWall",
+                {"input": 10**12, "cached": 10**12},
+            )
+        )
         extended.record(ToolResult("1", MARKUP, []))
     return write_report(extended.journal.folder)
 
