@@ -55,6 +55,8 @@ class Failure:
             return f"cannot reach {url}: check --base-url" if url else f"cannot reach the provider of {model}: {said}"
         if self.silent:
             return f"{model} was silent for {seconds:g} s at each try: raise --request-seconds"
+        if self.lost and self.status is None and url:
+            return f"{url} gave no whole reply: check --base-url, and the server's log. {said}"
         if self.status == 401:
             return "the key was rejected (HTTP 401)" + (f": check {key_variable}" if key_variable else "")
         if self.status == 403:

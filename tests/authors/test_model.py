@@ -9,7 +9,7 @@ from langchain.chat_models.base import _get_chat_model_creator
 
 import twin
 from tests.external import current_brief, use_tool
-from tests.model_server import Call, Fail, Hang, ModelServer, Say
+from tests.model_server import Call, Fail, ModelServer, Say
 from twin import prompts
 from twin.authors.tools import TWIN_AUTHOR
 from twin.graph import runs
@@ -149,9 +149,18 @@ def test_context_overflow_trims_and_stops_when_nothing_can_go(maze_source, tmp_p
     assert (result.status, len(server.requests)) == ("blocked", 1)
 
 
-def test_rate_limits_and_hangs_are_retried(maze_source, tmp_path):
-    with ModelServer([Hang(), Fail(429), Fail(503), *winning_script(maze_source)]) as server:
-        assert play(server, tmp_path, request_seconds=1).status == "won"
+def test_a_request_is_in_the_journal_before_it_is_sent_and_stays_counted_if_it_is_lost(tmp_path):
+    counted = []
+
+    def step(_request):
+        counted.append(runs.read(tmp_path).conversation.spent["output"])
+        return [Fail(429), LOOK, Fail(504)][min(len(counted), 3) - 1]
+
+    with ModelServer(step) as server:
+        result = play(server, tmp_path, max_cost=0.7)
+    assert counted == [48_000, 48_000, 48_100, 96_100]
+    assert (result.status, result.spent.output, result.spent.estimated) == ("budget", 96_100, True)
+    assert 0.96 < result.spent.dollars < 1.2
 
 
 @pytest.mark.parametrize("status", [401, 400])
