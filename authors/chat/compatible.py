@@ -72,7 +72,7 @@ class CompatibleChat(ChatOpenAI):
             reply = _construct_lc_result_from_responses_api(whole).generations[0].message
             yield ChatGenerationChunk(message=AIMessageChunk(**reply.model_dump(exclude={"type"})))
         if items:
-            yield ChatGenerationChunk(message=AIMessageChunk([], additional_kwargs={"open_reasoning": items}))
+            yield ChatGenerationChunk(message=AIMessageChunk(content=[], additional_kwargs={"open_reasoning": items}))
 
     def _stream_completion(self, messages: list[BaseMessage], **kwargs: Any) -> Iterator[ChatGenerationChunk]:
         payload = self._get_request_payload(messages, **kwargs) | {"stream": True}
