@@ -13,6 +13,7 @@ from twin.log import Log, level_start
 from twin.prompts import phrase
 
 TOLD_ENTRIES, RECENT_ENTRIES = 60, 4
+NEW_SCENE = 300  # cells; past this, the frame is easier to read than its changes
 LONG_ANIMATION, BAR_TICK = 8, 4  # frames; cells
 
 
@@ -26,7 +27,9 @@ def news(desk: Desk, told: Sequence[int], evaluate: Callable[[str], str], always
     history, log, at = desk.history, desk.log, len(desk.log) - 1
     since, start, aim = entries_since_brief(desk), level_start(log), history.agenda.aim
     is_new_level = not history.conversation.briefs_per_level[log[at].level]
-    shown = [Report(views.frame(log[at].frame))] if always_frame or (is_new_level and start == at) else []
+    is_new_scene = is_new_level and start == at
+    is_new_scene |= at in told and not log[at].starts and int((log[at].frame != log[at - 1].frame).sum()) >= NEW_SCENE
+    shown = [Report(views.frame(log[at].frame))] if always_frame or is_new_scene else []
     if is_new_level and start < at and not always_frame:
         shown.append(Report(f"{phrase('first_frame', at=start)}\n{views.frame(log[start].frame)}"))
     if telling := _telling_animation(log, since):

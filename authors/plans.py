@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from twin.authors.spans import span
 from twin.frames import Action
 from twin.limits import Limits
 from twin.log import Log
@@ -22,10 +23,16 @@ class Plans:
             self._position, self._found_here = (twin.rules_id, len(log)), {}
         if until not in self._found_here:
             kept = None if until else self._rest_of_last_plan(twin, log)
-            found = self._found_here[until] = kept or self._searcher.plan(twin, log, self._limits, until)
+            found = self._found_here[until] = kept or self._search_anew(twin, log, until)
             if found.plan and not until:
                 self._last_plan = twin.source, len(log), found
         return self._found_here[until]
+
+    def _search_anew(self, twin: Twin, log: Log, until: str | None) -> Search:
+        with span("search", until=until) as traced:
+            search = self._searcher.plan(twin, log, self._limits, until)
+            traced["outcome"] = search.outcome
+        return search
 
     def _rest_of_last_plan(self, twin: Twin, log: Log) -> Search | None:
         """If play has kept to it, and it still reaches the goal under the present facts."""

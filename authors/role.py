@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from twin import prompts
 from twin.authors.desk import Desk
+from twin.authors.spans import span
 from twin.errors import BadInputError
 from twin.journal.entries import ToolResult
 from twin.prompts import phrase
@@ -75,7 +76,8 @@ class Role[D: Desk]:
     def answer_calls(self, desk: D) -> None:
         """Runs the calls of the latest reply, recording each result."""
         for call in desk.history.conversation.unanswered:
-            with desk.history.atomic():  # or a crash could leave a call done but unanswered, to be done again
+            # Atomic, or a crash could leave a call done but unanswered, to be done again.
+            with span(call["name"], "tool", args=call["args"]) as traced, desk.history.atomic():
                 try:
                     report = self.parse(call["name"], call["args"]).run(desk)
                 except BadInputError as refusal:
@@ -83,6 +85,7 @@ class Role[D: Desk]:
                 if len(report.text) > MAX_RESULT:
                     report.text = report.text[:MAX_RESULT] + phrase("cut", limit=MAX_RESULT)
                 desk.history.record(ToolResult(call["id"], report.text, report.pictures))
+                traced["text"] = report.text
 
 
 def _described(rules: dict[str, Any], description: str) -> dict[str, Any]:

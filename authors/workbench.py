@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from twin.authors.desk import Author, Desk
 from twin.authors.plans import Plans
 from twin.authors.settings import BenchSettings
+from twin.authors.spans import span
 from twin.changes import Fit
 from twin.counterexamples import Counterexample, first_causes, rank
 from twin.frames import Action
@@ -42,7 +43,9 @@ class Workbench(Desk):
     def verdict(self) -> Verdict:
         """The gate's verdict on the current twin and the whole log."""
         if (self._verdict.twin, self._verdict.entries) != (self.twin.id, len(self.log)):
-            self._verdict = self.predictor.replay(self.twin, self.log)
+            with span("replay", twin=self.twin.id, frames=len(self.log)) as traced:
+                self._verdict = self.predictor.replay(self.twin, self.log)
+                traced["clean"] = self._verdict.clean
         return self._verdict
 
     def install(self, twin: Twin, why: str, by: str | None = None) -> Verdict:
@@ -87,7 +90,8 @@ class Workbench(Desk):
     def candidates(self) -> list[Candidate]:
         if self.settings.discovery == "off":
             return []
-        return self._searcher.discover(self.twin, self.log, self.settings.discovery_limits, self.settings.discovery)
+        with span("discovery"):
+            return self._searcher.discover(self.twin, self.log, self.settings.discovery_limits, self.settings.discovery)
 
     def probe(self, actions: Sequence[Action], why: str, for_goal: bool = False) -> None:
         """Asks the graph to try these actions, as far as the first surprise."""

@@ -119,14 +119,14 @@ class OnlineGame:
             except LostReplyError as error:
                 doubt = error.reason
                 continue
-            if doubt and (self._counted() or 0) > _countable([*log, answer]):
+            if doubt and (self._counted() or 0) > countable([*log, answer]):
                 raise ServiceError(f"{name} was applied twice: the service took the first request late")
             return answer
         raise ServiceError(f"{name} had no reply in {MAX_SENDS} tries: {doubt}; resume the run to settle it")
 
     def _require_same_count(self, log: Log) -> None:
         try:
-            counted, logged = self._counted(), _countable(log)
+            counted, logged = self._counted(), countable(log)
         except ServiceError as error:
             raise ServiceError(f"action {len(log)} was not sent, as the scorecard cannot be read: {error}") from error
         if counted is not None and counted != logged:
@@ -150,7 +150,7 @@ class OnlineGame:
     def _require_not_applied(self, name: str, log: Log, doubt: str) -> None:
         time.sleep(SETTLE_SECONDS)
         try:
-            counted, logged = self._counted(), _countable(log)
+            counted, logged = self._counted(), countable(log)
         except ServiceError as error:
             raise ServiceError(f"the fate of {name} is unknown: {doubt}, and {error}") from error
         if counted is None:
@@ -214,6 +214,6 @@ class OnlineGame:
                     touched = time.monotonic()
 
 
-def _countable(log: Log) -> int:
+def countable(log: Log) -> int:
     """The service counts neither the opening nor an action that follows the end of the game."""
     return sum(before.phase == "playing" or entry.action == RESET for before, entry in pairwise(log))

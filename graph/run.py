@@ -205,7 +205,7 @@ def _miscount(game: Game | None, log: Log) -> str:
     counted = getattr(game, "server_actions", None)
     if counted is None:
         return ""
-    from twin.games.online import _countable
+    from twin.games.online import countable
 
-    logged = _countable(log)
+    logged = countable(log)
     return "" if counted == logged else f"{MISCOUNTED}: {counted}, not {logged}, so its score is not the official one"
