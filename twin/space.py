@@ -13,6 +13,7 @@ from twin.limits import Limits, Memory, OutOfBudgetError, Timer, peak_megabytes
 from twin.moves import Macro, Move, Moves
 
 SAMPLE_SIZE = 512
+LONGEST_BETWEEN_LOOKS = 64
 MAX_UNKNOWNS = 4096
 
 type Path = tuple[Move, "Path"] | None  # last move first, so that routes share their beginnings
@@ -39,6 +40,7 @@ class Findings:
     """What one search has met, besides its goal."""
 
     expanded: int = 0
+    next_look: int = 1  # the value of `expanded` at which to read the meters again
     stride: int = 1
     sample: list[tuple[State, Path]] = field(default_factory=list)  # spread evenly over the search
     unknowns: list[Unknown] = field(default_factory=list)
@@ -81,10 +83,13 @@ class Space:
 
     def successors(self, state: State, path: Path) -> list[tuple[State, Path, int]]:
         """Each state one move away, with the path to it and the move's cost. Untried unknown steps are set aside."""
-        self._count(state, path)
-        step, children = self.twin.step, []
+        found, step = self.found, self.twin.step
+        children: list[tuple[State, Path, int]] = []
+        found.expanded += 1
+        if found.expanded >= found.next_look:
+            self._look(state, path)
+        facts.step_unknown = False
         for move in self.moves(state):
-            facts.step_unknown = False
             try:
                 if type(move) is Macro:
                     children += self._follow(state, path, move)
@@ -93,18 +98,21 @@ class Space:
             except MemoryError:
                 raise
             except Exception as error:  # one bad branch should not hide a plan down another
-                self.found.crashes += 1
-                self.found.first_crash = self.found.first_crash or f"action {move}: {explain(error)}"
+                self._crashed(move, error)
                 continue
             if not facts.step_unknown or not self._set_aside(state, move, child, (move, path)):
                 children.append((child, (move, path), 1))
-        return children  # type: ignore[return-value]
+        return children
+
+    def _crashed(self, move: Move, error: Exception) -> None:
+        facts.step_unknown = False
+        self.found.crashes += 1
+        self.found.first_crash = self.found.first_crash or f"action {move}: {explain(error)}"
 
     def _follow(self, state: State, path: Path, macro: Macro) -> list[tuple[State, Path, int]]:
         for taken, action in enumerate(macro):
             if taken and self.twin.game_over(state):
                 return [(state, (Macro(macro[:taken]), path), taken)]
-            facts.step_unknown = False
             before, state = state, self.twin.step(state, action)
             if facts.step_unknown and self._set_aside(before, action, state, (Macro(macro[: taken + 1]), path)):
                 return []
@@ -115,26 +123,33 @@ class Space:
         return not facts.step_unknown or (self.identify(state), action) in self._tried
 
     def _set_aside(self, state: State, action: Move, guess: State, path: Path) -> bool:
-        if self.trusts(state, action):
+        trusted, reveals = self.trusts(state, action), float(facts.step_unknown)
+        facts.step_unknown = False
+        if trusted:
             return False
         if len(self.found.unknowns) < MAX_UNKNOWNS:
-            self.found.unknowns.append(Unknown(guess, path, float(facts.step_unknown)))
+            self.found.unknowns.append(Unknown(guess, path, reveals))
         return True
 
     @cached_property
     def _tried(self) -> set[tuple[Hashable, Move]]:
         return {(self.identify(state), action) for state, action in self.guessed}
 
-    def _count(self, state: State, path: Path) -> None:
-        found = self.found
+    def _look(self, state: State, path: Path) -> None:
+        """Checks the limits and samples the state. This is done less often as a search grows, to keep it quick."""
+        found, nodes = self.found, self.limits.nodes
+        if nodes is not None and found.expanded > nodes:
+            found.expanded = nodes
+            raise OutOfBudgetError("nodes")
         if self.timer.expired():
             raise OutOfBudgetError("time")
-        if found.expanded == self.limits.nodes:
-            raise OutOfBudgetError("nodes")
-        found.expanded += 1
+        if Memory.is_short or peak_megabytes() > self.megabytes:
+            raise OutOfBudgetError("memory")
         if found.expanded % found.stride == 0:
             found.sample.append((state, path))
             if len(found.sample) > SAMPLE_SIZE:
                 found.sample, found.stride = found.sample[1::2], found.stride * 2
-        if found.expanded % 64 == 0 and (Memory.is_short or peak_megabytes() > self.megabytes):
-            raise OutOfBudgetError("memory")
+        interval = min(found.stride, LONGEST_BETWEEN_LOOKS)
+        found.next_look = (found.expanded // interval + 1) * interval
+        if nodes is not None:
+            found.next_look = min(found.next_look, nodes + 1)

@@ -58,7 +58,7 @@ def test_a_heuristic_that_overestimates_is_not_said_to_give_the_shortest_plan():
 
 def test_exact_search_stops_at_its_share_of_memory_and_another_strategys_plan_is_kept(monkeypatch):
     monkeypatch.setattr(capacity, "current", capacity.current._replace(megabytes=1000))
-    growing = count(0, 10)  # megabytes, at each look
+    growing = count(0, 0.5)  # megabytes, at each look
     held = [0]
     monkeypatch.setattr("twin.space.peak_megabytes", lambda: held.append(next(growing)) or held[-1])
     monkeypatch.setattr("twin.attempt.peak_megabytes", lambda: held[-1])
@@ -99,9 +99,9 @@ def test_shortening_finds_a_way_round_that_no_omission_gives():
     planner = planner_at(source, played(source))
     space = planner.space(BUTTONS, Limits())
     best = [Action(button) for button in [2] * 8 + [4] * 8 + [1] * 6 + [3] * 5]
-    for state, path in shortenings(space, planner.state, lambda: best):
+    for state, path in shortenings(space, planner.state, best.copy):
         if planner.twin.goal_reached(state) and len(actions_of(path)) < len(best):
-            best = actions_of(path)
+            best[:] = actions_of(path)
             space.depth = len(best) - 1
         if len(best) == 7:
             break
