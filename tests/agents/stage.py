@@ -7,12 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import psutil
+import pytest
 
 from tests.model_server import Call, Fail, ModelServer
 from tests.providers.hosts import Anthropic
 from twin.authors.tools import TWIN_AUTHOR
 from twin.evals.baselines.models import ROLES
 
+SLOW = pytest.mark.skipif(not os.environ.get("TEST_AGENTS_FULLY"), reason="set TEST_AGENTS_FULLY=1")
 OWN_TOOLS = {tool.name for role in (TWIN_AUTHOR, *ROLES.values()) for tool in role.tools}
 
 

@@ -1,7 +1,6 @@
 """The real Codex and Claude Code, driven by a scripted model. This proves plumbing, and no score."""
 
 import json
-import os
 import subprocess
 import sys
 import threading
@@ -10,7 +9,7 @@ import psutil
 import pytest
 
 import twin
-from tests.agents.stage import Limit, agents_under, survivors, win_with
+from tests.agents.stage import SLOW, Limit, agents_under, survivors, win_with
 from tests.conftest import TWINS
 from tests.games.plays import solution
 from tests.model_server import Call, Fail, Hang, Say
@@ -19,7 +18,6 @@ from twin.authors.role import Report
 from twin.authors.tools import TWIN_AUTHOR
 from twin.graph import runs
 
-SLOW = pytest.mark.skipif(not os.environ.get("TEST_AGENTS_FULLY"), reason="set TEST_AGENTS_FULLY=1")
 TWIN = [sys.executable, "-c", "from twin.cli.main import main; main()"]
 TOOLS = sorted(tool.name for tool in TWIN_AUTHOR.tools)
 SECRET = "periwinkle-4417"
