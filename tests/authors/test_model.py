@@ -35,7 +35,7 @@ def test_a_practice_game_is_won_and_each_request_extends_the_last(api, maze_sour
     with ModelServer(winning_script(maze_source)) as server:
         result = play(server, tmp_path, api=api)
     assert (result.status, result.author, result.author_turns) == ("won", "model", len(server.requests))
-    assert len(server.requests) >= 4
+    assert len(server.requests) >= 3
     for earlier, later in pairwise(server.requests):
         assert turns_of(later)[: len(turns_of(earlier))] == turns_of(earlier) != turns_of(later)
         assert {**earlier, "input": 0, "messages": 0} == {**later, "input": 0, "messages": 0}
@@ -57,14 +57,14 @@ def test_model_and_external_are_given_the_same_words(maze_source, tmp_path):
     script = winning_script(maze_source)
     with ModelServer(script) as server:
         play(server, tmp_path / "model", api="chat")
-    request = server.requests[3]
+    request = server.requests[2]
     parts = [message["content"] for message in request["messages"] if message["role"] in ("user", "tool")]
     texts = [part if isinstance(part, str) else part[0]["text"] for part in parts]
     texts.remove(prompts.phrase("picture_follows"))
 
     twin.play(author="external", out=tmp_path / "external")
     news = [current_brief(tmp_path / "external")]
-    news += [use_tool(tmp_path / "external", call.name, call.args) for call in script[:3]]
+    news += [use_tool(tmp_path / "external", call.name, call.args) for call in script[:2]]
 
     assert "\n\n".join(texts) == "\n\n".join(report.text for report in news)
     sent = [p["image_url"]["url"].split(",")[1] for part in parts if isinstance(part, list) for p in part[1:]]
