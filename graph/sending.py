@@ -21,6 +21,7 @@ def send(run: Run, action: Action, purpose: Purpose, prediction: Prediction | No
     if prediction:
         frame, twin = pack([prediction.frame]), history.twin.id
         claim = replace(claim, twin=twin, frame=frame, goal=prediction.goal, game_over=prediction.game_over)
+        claim = replace(claim, outcomes=list(prediction.outcomes) or None)
     with _until_answered(run):
         history.record(claim)
         return _store(run, game.act(action, history.log))

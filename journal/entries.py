@@ -65,6 +65,16 @@ class TwinChange:
     source: str | None = None
     source_of: int | None = None  # an earlier version with the same source
     changes: list[list[Any]] | None = None  # what fitting did, as rows of twin.changes.Change
+    draws: list[Any] | None = None  # if they changed too: `start` and `steps`, as in Drawn
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """The twin's draws from entry `start` of the log on, in place of any that it had. This makes no new version."""
+
+    id: str  # of the twin with these draws
+    start: int
+    steps: list[Any]  # rows of an entry and its picks: see twin.draws
 
 
 @dataclass(frozen=True)
@@ -104,6 +114,7 @@ class Claim:
     frame: str | None = None  # packed
     goal: bool = False
     game_over: bool = False
+    outcomes: list[str] | None = None  # if the step draws, the digest of each frame it may show; `frame` is likeliest
 
 
 @dataclass(frozen=True)
@@ -177,7 +188,7 @@ class Notes:
 
 type Message = Brief | Reply | ToolResult | Trim
 type Entry = (
-    Opening | Resumption | Fork | Stop | TwinChange | Aim | Watch | Claim | Answer
+    Opening | Resumption | Fork | Stop | TwinChange | Drawn | Aim | Watch | Claim | Answer
     | Brief | Reply | Charge | ToolResult | Trim | Notes | Hint
 )  # fmt: skip
 

@@ -36,6 +36,8 @@ class Foresight:
             real = after.frame
             changed = before.frame != real
             self.changed_cells += int(changed.sum())
-            # A twin that has lost track during a watch is right by luck wherever the background comes back.
-            if exact or claim.n not in self._watch_list.entries:
+            if exact:  # perhaps by another outcome than the likeliest
+                self.predicted_cells += int(changed.sum())
+            elif claim.n not in self._watch_list.entries:
+                # A twin that has lost track during a watch is right by luck wherever the background comes back.
                 self.predicted_cells += int((changed & (unpack(claim.frame)[0] == real)).sum())

@@ -49,4 +49,6 @@ def _held(claim: Claim, answer: Transition) -> bool:
     """A level's last step cannot be compared, so it counts as predicted when the twin called it a win."""
     if claim.frame is None:
         return False
-    return claim.goal if answer.cleared else digest(unpack(claim.frame)[0]) == answer.digest
+    if answer.cleared:
+        return claim.goal
+    return answer.digest in (claim.outcomes or [digest(unpack(claim.frame)[0])])

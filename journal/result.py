@@ -54,6 +54,7 @@ class Result(BaseModel):
     predicted_exactly: float | None = Field(None, description="Share of first-seen steps predicted cell for cell.")
     predicted_share: float | None = Field(None, description="Share of the cells changed by those steps, predicted.")
     memorised_cells: int = Field(0, description="Cells that the twin holds under a position in the log.")
+    chance_bits: float = Field(0, description="Bits in the draws that the twin needs to replay the log.")
     twin_versions: int = 0
     source_bytes: int = 0
     facts_bytes: int = 0
@@ -109,6 +110,7 @@ def _twin_figures(history: History) -> dict[str, Any]:
         "predicted_exactly": history.foresight.exact_share,
         "predicted_share": history.foresight.cell_share,
         "memorised_cells": history.twin.memorised_cells,
+        "chance_bits": round(history.twin.draws.bits, 1),
         "twin_versions": len(twins.versions),
         "source_bytes": twins.size[0],
         "facts_bytes": len(history.twin.facts_json) if history.twin.facts else 0,

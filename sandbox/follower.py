@@ -17,22 +17,28 @@ class TwinFaultError(Exception):
 
 
 class Follower:
-    def __init__(self, sandbox: Sandbox) -> None:
-        self._sandbox = sandbox
+    def __init__(self, sandbox: Sandbox, rewinds: bool = False) -> None:
+        """With `rewinds`, the worker can take the script again from an earlier entry, when draws are revised."""
+        self._sandbox, self._rewinds = sandbox, rewinds
         self._worker: Worker | None = None
-        self._held: tuple[str, int, Transition] | None = None
+        self._held: tuple[Twin, int, Transition] | None = None
 
     def known(self, twin: Twin, log: Log) -> int:
         """How many entries of this log the worker has been through with this twin."""
         if self._held is None:
             return 0
-        twin_id, count, last = self._held
-        return count if twin_id == twin.id and count <= len(log) and log[count - 1] is last else 0
+        held, count, last = self._held
+        if held.id_without_draws != twin.id_without_draws or count > len(log) or log[count - 1] is not last:
+            return 0
+        revised = held.draws.first_difference(twin.draws)
+        if revised is None or revised >= count:
+            return count
+        return revised if self._rewinds else 0
 
     def follow(self, twin: Twin, log: Log, request: Message, seconds: float) -> tuple[int, Message]:
         """The entry from which the script was sent, and the reply."""
         start = self.known(twin, log)
-        request = {**request, "script": script_of(log, start)}
+        request = {**request, "start": start, "script": script_of(log, start, twin.draws.since(start))}
         try:
             reply = self.call(None if start else twin, request, seconds + SECONDS_PER_STEP * (len(log) - start))
         except StateLostError:
@@ -42,7 +48,7 @@ class Follower:
 
     def holds(self, twin: Twin, log: Log) -> None:
         """Notes that the worker now has this twin, and has been through this log."""
-        self._held = twin.id, len(log), log[-1]
+        self._held = twin, len(log), log[-1]
 
     def call(self, twin: Twin | None, request: Message, seconds: float, keep_process: bool = False) -> Message:
         """With a twin, loads it: in a new process, unless `keep_process`."""

@@ -47,7 +47,10 @@ class Lab:
             fault = reply["fault"] and str(reply["fault"])[:2000]
             undetermined = tuple(str(name)[:100] for name in reply["undetermined"])
             changes = tuple(sorted(map(_change, reply["changes"]), key=lambda change: change.entry))
-            fit = Fit(Twin(twin.source, dict(reply["facts"])), fault, fault == OUT_OF_TIME, undetermined, changes)
+            draws = twin.draws.revised(*reply["draws"]) if reply["draws"] else twin.draws
+            fit = Fit(
+                Twin(twin.source, dict(reply["facts"]), draws), fault, fault == OUT_OF_TIME, undetermined, changes
+            )
         except (TwinFaultError, BadInputError, *MALFORMED) as error:
             self._follower.forget()
             return Fit(twin, str(error))
@@ -76,6 +79,8 @@ class Lab:
         known = self._follower.known(held, log) if held and held.source == twin.source else 0
         is_loaded = known and held and held.id == twin.id and not is_scratch and not self._after_scratch
         message = {**request, "entries": [entry.to_json() for entry in log[known:]]}
+        if not is_loaded:
+            message["draws"] = list(twin.draws.since(0).items())
         try:
             reply = self._follower.call(None if is_loaded else twin, message, seconds, keep_process=known > 0)
         except StateLostError:

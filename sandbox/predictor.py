@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from twin.frames import Action, Grid, as_grid, unpack
 from twin.log import Log
+from twin.outcomes import MAX_BRANCHES
 from twin.sandbox.base import Message, Sandbox, StateLostError
 from twin.sandbox.follower import MALFORMED, SECONDS_PER_STEP, Follower, TwinFaultError
 from twin.verdict import Verdict
@@ -20,11 +21,12 @@ class Prediction:
     frame: Grid
     goal: bool
     game_over: bool
+    outcomes: tuple[str, ...] = ()  # if the step draws, the digest of each frame that it may show
 
 
 class Predictor:
     def __init__(self, sandbox: Sandbox) -> None:
-        self._follower = Follower(sandbox)
+        self._follower = Follower(sandbox, rewinds=True)
         self._verdict = Verdict("")
         self._twin = IDENTITY  # the one that the verdict covers
 
@@ -34,8 +36,11 @@ class Predictor:
         self._twin = twin
         follower, known = self._follower, self._follower.known(twin, log)
         if known == len(log):
-            return self._verdict
-        earlier = self._verdict if known else Verdict(twin.id)
+            return self._verdict if self._verdict.twin == twin.id else self._verdict.reopened(twin.id, known)
+        if any(at >= known for at in self._verdict.goal_faults.values()):
+            follower.forget()
+            known = 0
+        earlier = self._verdict.reopened(twin.id, known) if known else Verdict(twin.id)
         try:
             start, reply = follower.follow(twin, log, {"op": "replay"}, REPLAY_SECONDS)
             earlier = earlier if start else Verdict(twin.id)
@@ -54,12 +59,13 @@ class Predictor:
         if key not in twin.facts or key in old.facts or last not in verdict.mismatches[-1:] or last in verdict.errors:
             return
         added = {key: twin.facts[key]}
-        if self._follower.known(old, log) != verdict.entries or twin.id != Twin(old.source, {**old.facts, **added}).id:
+        amended = Twin(old.source, {**old.facts, **added}, old.draws)
+        if self._follower.known(old, log) != verdict.entries or twin.id != amended.id:
             return
         judged = log[: verdict.entries]
         with suppress(TwinFaultError, StateLostError, *MALFORMED):  # the twin is then replayed afresh
             reply = self._follower.call(None, {"op": "amend", "memorised": added}, REPLAY_SECONDS)
-            self._verdict = verdict.reopened(twin.id).extended(judged, reply)
+            self._verdict = verdict.reopened(twin.id, last).extended(judged, reply)
             self._follower.holds(twin, judged)
 
     def frames(self, twin: Twin, log: Log, indices: Iterable[int]) -> dict[int, Grid]:
@@ -71,11 +77,15 @@ class Predictor:
             return {}
 
     def predict(self, twin: Twin, log: Log, actions: Sequence[Action]) -> tuple[list[Prediction], str | None]:
-        """Predictions for actions that would follow the log, as far as the twin gets, and the fault that stopped it."""
+        """Predictions for actions that would follow the log, up to the first that draws, and any fault on the way."""
         try:
             reply = self._ask(twin, log, {"op": "predict", "actions": actions}, len(actions))
-            steps = reply["steps"][: len(actions)]
-            predictions = [Prediction(as_grid(unpack(frame)[0]), bool(goal), bool(over)) for frame, goal, over in steps]
+            predictions = []
+            for frame, goal, over, digests in reply["steps"][: len(actions)]:
+                outcomes = tuple(str(digest)[:32] for digest in digests[:MAX_BRANCHES])
+                predictions.append(Prediction(as_grid(unpack(frame)[0]), bool(goal), bool(over), outcomes))
+                if outcomes:
+                    break
             return predictions, reply["fault"] and str(reply["fault"])
         except (TwinFaultError, *MALFORMED) as fault:
             return [], str(fault)

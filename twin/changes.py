@@ -11,7 +11,7 @@ from twin.version import Twin
 
 type Mask = NDArray[np.bool_]
 type Box = tuple[int, int, int, int]  # y, x, height, width
-type Kind = Literal["hole", "bar", "learned", "skin", "mended", "memorised"]
+type Kind = Literal["hole", "bar", "learned", "skin", "mended", "memorised", "drawn"]
 
 
 class Span(NamedTuple):

@@ -14,7 +14,9 @@ from twin.frames import SIZE, Action, Grid, as_grid
 from twin.looks import looks
 
 FILENAME = "twin.py"
-OPTIONAL = ("goal_reached", "game_over", "actions", "key", "resource", "heuristic", "solve", "learn", "describe")
+OPTIONAL = (
+    "goal_reached", "game_over", "reset", "actions", "key", "resource", "heuristic", "solve", "learn", "describe",
+)  # fmt: skip
 TWIN_FAULTS = (Exception, SystemExit)
 
 type State = Any
@@ -40,6 +42,8 @@ class Simulator:
         self.hooks: dict[str, Hook] = {
             name: self.adapt(self.namespace[name]) for name in OPTIONAL if callable(self.namespace.get(name))
         }
+        if self.on_grids:
+            self.hooks.pop("reset", None)  # a grid holds nothing that the first frame does not show
         self.step: Hook = self._step_grid if self.on_grids else self.namespace["step"]
         self.goal_reached = self.hooks.get("goal_reached", _never)
         self.game_over = self.hooks.get("game_over", _never)
@@ -65,6 +69,22 @@ class Simulator:
         if seen not in self.parsed:
             self.parsed[seen] = seen[0] if self.on_grids else self.namespace["parse"](grid.copy(), level)
         return self.parsed[seen]
+
+    def begin(self, grid: Grid, level: int, abandoned: State = None) -> State:
+        """The state of a first frame. After RESET, `abandoned` is the state in which the last attempt ended."""
+        if abandoned is None or "reset" not in self.hooks:
+            return self.parse(grid, level)
+        looks.level = level
+        return self._reset(abandoned, grid)
+
+    def after_reset(self, state: State, first: State) -> State:
+        """Where RESET would lead from a state, if it shows the frame of `first`, this attempt's first state, again."""
+        return self._reset(state, self.render(first)) if "reset" in self.hooks else first
+
+    def _reset(self, state: State, grid: Grid) -> State:
+        if (after := self.call("reset", state, grid.copy())) is None:
+            raise ContractError("reset(state[, grid]) must return the state after RESET")
+        return after
 
     def pixels(self, state: State) -> bytes:
         if self.on_grids:

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -31,6 +32,8 @@ class Counterexample:
     outcomes: int  # how many different things the game did across the group
     evidence: int  # correctly predicted steps in which this action changed these colours
     conflicts_with: int | None  # an entry with the same frame and action, and another result
+    diverges_from: int | None = None  # as that, in another attempt that was the same from its first frame on
+    looks_random: bool = False  # chance is a likelier cause of that than a state that outlives RESET
 
 
 def first_causes(verdict: Verdict) -> list[int]:
@@ -43,9 +46,10 @@ def first_causes(verdict: Verdict) -> list[int]:
 def rank(verdict: Verdict, log: Log, predicted: Mapping[int, Grid]) -> list[Counterexample]:
     """`predicted` holds the twin's frames at the first causes. The earliest failure leads, as it may cause the rest."""
     conflicts = _conflicts(log)
+    divergences = {} if "chance" in verdict.hooks else _divergences(log, "reset" in verdict.hooks)
     groups: dict[tuple[Kind, int, str | frozenset[int]], list[int]] = defaultdict(list)
     for at in first_causes(verdict):
-        kind: Kind = "hidden_state" if at in conflicts else "wrong_step"
+        kind: Kind = "hidden_state" if at in conflicts or at in divergences else "wrong_step"
         if at in verdict.parse_errors or (log[at].starts and at not in verdict.errors):
             kind = "parse"
         elif at in verdict.errors:
@@ -63,7 +67,7 @@ def rank(verdict: Verdict, log: Log, predicted: Mapping[int, Grid]) -> list[Coun
         wrong_cells = int((predicted[at] != log[at].frame).sum()) if at in predicted else 0
         error = verdict.errors.get(at)
         details = wrong_cells, tuple(alike), max(len(outcomes), 1), evidence, conflicts.get(at)
-        found.append(Counterexample(at, kind, predicted.get(at), error, *details))
+        found.append(Counterexample(at, kind, predicted.get(at), error, *details, *divergences.get(at, (None, False))))
     return sorted(found, key=lambda example: (example.at != verdict.first_mismatch, -_weight(example), example.at))
 
 
@@ -81,6 +85,31 @@ def _conflicts(log: Log) -> dict[int, int]:
                 conflicts[at] = other
             seen[log[at].digest] = at
     return conflicts
+
+
+def _divergences(log: Log, has_reset: bool) -> dict[int, tuple[int, bool]]:
+    """Where two attempts that were alike from their first frames on part ways: the other entry, and if it looks random.
+
+    No log can tell chance from hidden state. It looks random if a result came back after another, or despite `reset`.
+    """
+    histories: dict[object, int] = {}  # each numbered by the entry that first completed it
+    takers: dict[object, list[int]] = defaultdict(list)  # the entries that took an action after a history
+    history = 0
+    for at, entry in enumerate(log):
+        if entry.starts or not at:
+            history = histories.setdefault((entry.level, entry.digest), at)
+        else:
+            takers[history, entry.action].append(at)
+            history = histories.setdefault((history, entry.action, entry.digest), at)
+    found = {}
+    for entries in takers.values():
+        results = {log[at].digest: at for at in entries}
+        if len(results) > 1:
+            came_back = sum(log[a].digest != log[b].digest for a, b in pairwise(entries)) >= len(results)
+            for at in entries:
+                other = next(other for digest, other in results.items() if digest != log[at].digest)
+                found[at] = other, has_reset or came_back
+    return found
 
 
 def _changes_predicted(verdict: Verdict, log: Log) -> dict[int, list[frozenset[int]]]:

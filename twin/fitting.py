@@ -1,17 +1,21 @@
-"""Repairs that need no author. Each wrong entry is offered to the step bar, the holes, `learn`, watching and mending.
+"""Repairs that need no author. A wrong entry goes to draws, the step bar, holes, `learn`, watching and mending.
 
 This sees the log, so it runs apart from the predictor, and all that it hands back is facts.
 """
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from twin.bar_fitting import BarFitter
 from twin.changes import Change, Mask, Span, box_of, slices
-from twin.contract import TWIN_FAULTS, Simulator, grid_of
+from twin.contract import TWIN_FAULTS, Simulator, explain, grid_of
+from twin.dice import dice
+from twin.draw_fitting import DrawFitter
+from twin.draws import Picks
 from twin.facts import facts
 from twin.frames import SIZE, Grid
 from twin.hole_fitting import HoleFitter, level_of, name_of
@@ -20,6 +24,7 @@ from twin.log import Transition
 from twin.looks import looks
 from twin.mending import Mender
 from twin.rehearsal import Rehearsal, count
+from twin.script import advance
 from twin.sightings import Clash
 
 LESSONS_PER_ENTRY = 3
@@ -31,11 +36,13 @@ OUT_OF_TIME = "it ran out of time: narrow the holes' ranges, or make parse and r
 class Fitter:
     """Follows one log with one twin. Each repair goes on from where the last one stopped."""
 
-    def __init__(self, twin: Simulator, log: Iterable[Transition] = ()) -> None:
-        self.rehearsal = Rehearsal(twin)
+    def __init__(
+        self, twin: Simulator, log: Iterable[Transition] = (), draws: Mapping[int, Picks] | None = None
+    ) -> None:
+        self.rehearsal = Rehearsal(twin, draws)
         self.rehearsal.extend(log)
         self.holes, self.bars = HoleFitter(self.rehearsal), BarFitter(self.rehearsal)
-        self.mender = Mender(self.rehearsal)
+        self.draws, self.mender = DrawFitter(self.rehearsal), Mender(self.rehearsal)
         self.done = 0  # the entries that are known to be right
         self.fault: str | None = None
         self.changes: list[Change] = []
@@ -49,6 +56,7 @@ class Fitter:
         """Changes the facts until the log replays, or nothing helps. Entries from `at` on are looked at again."""
         rehearsal, deadline = self.rehearsal, time.monotonic() + seconds
         self.holes.deadline, self._watched, self._may_mend, rehearsal.learns_skins = deadline, watched, mend, skins
+        self.draws.deadline = deadline
         self.fault, self.changes, self._lessons = None, [], Counter()
         at = min(at, len(rehearsal.log) - 1)
         self._drop_patches_past_the_log()
@@ -61,6 +69,7 @@ class Fitter:
                 if not self._advance(self.done, may_be_news=self.done >= rehearsal.began[at]):
                     if time.monotonic() > deadline:
                         self.fault = OUT_OF_TIME
+                    self._draw_the_rest()
                     break
         finally:
             self._write_skins()
@@ -74,6 +83,10 @@ class Fitter:
 
     def _advance(self, index: int, may_be_news: bool) -> bool:
         """Passes an entry, or changes a fact for its sake. False if it stays wrong."""
+        if not self._draw(index):
+            return self._fit_holes(index, None, quickly=False)
+        if self.done < index:  # earlier draws were revised
+            return True
         try:
             clash: Clash | None = self.rehearsal.clash(index, learn=True)
         except TWIN_FAULTS:
@@ -108,10 +121,38 @@ class Fitter:
         self._write_skins()
         return self._note(self.mender.mend(index, clash.wrong))
 
+    def _draw(self, index: int) -> bool:
+        """Records what a step drew. False if one of the ways that its draws can fall crashes the twin."""
+        rehearsal = self.rehearsal
+        try:
+            rehearsal.state(index)
+        except TWIN_FAULTS:
+            return True  # the other repairs meet the same crash
+        if not (dice.used or rehearsal.script[index].picks):
+            return True
+        try:
+            redrawn = self.draws.fit(index, self._watched_cells(index))
+        except TWIN_FAULTS as error:
+            self.fault = f"at #{index}: {explain(error)}"
+            return False
+        if redrawn:
+            self._go_back_to(redrawn.start)
+            self._note([Change("drawn", index, "chance")])
+        return True
+
+    def _draw_the_rest(self) -> None:
+        """Gives each step after a wrong entry its nearest outcome, so that the verdict shows only true mismatches."""
+        for index in range(self.done + 1, len(self.rehearsal.log)):
+            if time.monotonic() > self.draws.deadline:
+                return
+            with suppress(*TWIN_FAULTS):
+                if dice.used:
+                    self.draws.fit(index, revise=False)
+
     def _note(self, changes: Iterable[Change]) -> bool:
-        """Keeps only the latest value of a hole or bar, and the first sight of a skin."""
+        """Keeps only the latest hole, bar, lesson or draw of a name, and the first sight of a skin."""
         changes = list(changes)
-        named = {(change.kind, change.name) for change in changes if change.kind in ("hole", "bar", "learned")}
+        named = {(one.kind, one.name) for one in changes if one.kind in ("hole", "bar", "learned", "drawn")}
         self.changes = [change for change in self.changes if (change.kind, change.name) not in named]
         told = {change.name for change in self.changes if change.kind == "skin"}
         self.changes += [change for change in changes if change.kind != "skin" or change.name not in told]
@@ -125,9 +166,9 @@ class Fitter:
         self.rehearsal.sightings.forget_from(index)
 
     def _rules_changed(self, level: int | None) -> None:
-        """Skins may have been seen under other keys, so their sightings are made again."""
+        """Skins may have been seen under other keys, and draws made from other options, so both are found again."""
         self.holes.reopen(level)
-        if "skin" in looks.called:
+        if "skin" in looks.called or dice.used:
             self._go_back_to(0 if level is None else min(self.rehearsal.levels[level].start, self.done))
 
     def _fit_holes(self, index: int, wrong: Mask | None, quickly: bool) -> bool:
@@ -142,7 +183,7 @@ class Fitter:
         if "learn" not in rehearsal.twin.hooks or not rehearsal.log[index].action.id or self._lessons[index]:
             return False
         state, facts.step_unknown = rehearsal.state(index - 1), 0
-        rehearsal.twin.step(state, rehearsal.log[index].action)
+        advance(rehearsal.twin, state, rehearsal.script[index]._replace(first_frame=None))
         return bool(facts.step_unknown)
 
     def _learn(self, index: int) -> bool:

@@ -1,6 +1,6 @@
 """A twin beside the real frames, with its states kept, so that a change of facts can be tried cheaply."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -8,6 +8,8 @@ import numpy as np
 
 from twin.changes import Mask
 from twin.contract import TWIN_FAULTS, Simulator, State, grid_of
+from twin.dice import Roll, dice, picks_of
+from twin.draws import Picks
 from twin.facts import facts
 from twin.frames import CELLS, SIZE, Grid
 from twin.log import Transition
@@ -20,12 +22,15 @@ CRASH = CELLS + 1  # counted as more wrong cells than any frame has
 NOWHERE = np.zeros((SIZE, SIZE), bool)
 KEPT_TRIALS = 32
 
-type Attempts = dict[int, list[State]]  # by each attempt's first entry
+type Attempts = dict[int, list[State]]  # by the entry that was parsed
 
 
 class Rehearsal:
-    def __init__(self, twin: Simulator) -> None:
+    def __init__(self, twin: Simulator, draws: Mapping[int, Picks] | None = None) -> None:
         self.twin = twin
+        self._given_draws = draws
+        self._redrawn_from: int | None = None
+        self._parsed_at: list[int] = []  # for each entry, where its state goes back to: with `reset`, past any RESET
         self.log: list[Transition] = []
         self.script: list[Cue] = []
         self.real: list[bytes] = []
@@ -46,13 +51,33 @@ class Rehearsal:
             self.real.append(entry.frame.tobytes())
             self.began.append(index if entry.starts or not index else self.began[-1])
             self.levels[entry.level] = range(self.levels.get(entry.level, [index])[0], index + 1)
-        self.script += script_of(self.log, len(self.script))
+        self.script += script_of(self.log, len(self.script), self._given_draws)
+        for index in range(len(self._parsed_at), len(self.log)):
+            carries_on = self.began[index] < index or (self.script[index].retries and "reset" in self.twin.hooks)
+            self._parsed_at.append(self._parsed_at[-1] if carries_on else index)
+
+    def set_draw(self, index: int, rolls: Sequence[Roll]) -> None:
+        dice.odds.note(index, rolls)
+        if (picks := picks_of(rolls)) == self.script[index].picks:
+            return
+        self.script[index] = self.script[index]._replace(picks=picks)
+        self._redrawn_from = index if self._redrawn_from is None else min(index, self._redrawn_from)
+        parsed_at = self._parsed_at[index]
+        for attempts in (self._attempts, *self._other_attempts.values()):
+            del attempts.get(parsed_at, [])[index - parsed_at :]
+
+    def take_new_draws(self) -> tuple[int, list[tuple[int, Picks]]] | None:
+        """The first entry whose draws have changed since the last call, and all draws from there on."""
+        start, self._redrawn_from = self._redrawn_from, None
+        if start is None:
+            return None
+        return start, [(index, cue.picks) for index, cue in enumerate(self.script[start:], start) if cue.picks]
 
     def frame(self, index: int) -> Grid:
         return grid_of(self.real[index])
 
     def state(self, index: int) -> State:
-        began = self.began[index]
+        began = self._parsed_at[index]
         states = self._attempts.setdefault(began, [])
         try:
             if not states:
@@ -80,7 +105,7 @@ class Rehearsal:
         for read in passes:
             facts.holes_read = read
             with suppress(*TWIN_FAULTS):
-                *_, last = walk(self.twin, self.script[self.began[index] : index + 1])
+                *_, last = walk(self.twin, self.script[self._parsed_at[index] : index + 1])
                 self.twin.pixels(last.state)
         facts.holes_read = None
         self._read_by_parse |= passes[0] - passes[1]
@@ -108,16 +133,26 @@ class Rehearsal:
         if len(self._other_attempts) > KEPT_TRIALS:
             del self._other_attempts[next(iter(self._other_attempts))]
 
-    def drawn(self, index: int) -> bytes:
+    def render(self, index: int, state: State) -> Grid:
+        """Any state of that entry's level."""
+        looks.level = self.log[index].level
+        return self.twin.render(state)
+
+    def drawn(self, index: int, state: State = None) -> bytes:
         """The twin's own frame, with no patches."""
-        state, looks.used = self.state(index), None
+        state = self.state(index) if state is None else state
+        looks.level, looks.used = self.log[index].level, None
         pixels = self.twin.pixels(state)
         self.used[index] = looks.used
         return pixels
 
-    def clash(self, index: int, learn: bool = False) -> Clash:
-        """What is wrong at an entry, beyond what skins can take in. With `learn`, they take it in."""
-        pixels, real = self.drawn(index), self.frame(index)
+    def clash(self, index: int, learn: bool = False, state: State = None) -> Clash:
+        """What is wrong at an entry, beyond what skins can take in. With `learn`, they take it in.
+
+        A `state` is judged in place of the one that the recorded draws lead to.
+        """
+        state = self.state(index) if state is None else state
+        pixels, real = self.drawn(index, state), self.frame(index)
         has_skins = self.learns_skins and "skin" in looks.called
         if self.log[index].phase == "won":  # the last winning board is not compared
             return Clash(NOWHERE, [])
@@ -126,7 +161,6 @@ class Rehearsal:
         over = patches(pixels, index, self.began[index])
         hidden = over >= 0
         if has_skins:
-            state = self.state(index)
             seen = self.sightings.tracer.trace(lambda: self.twin.render(state)), real, hidden
             wrong, skins = self.sightings.learn(index, *seen) if learn else self.sightings.check(*seen)
         else:

@@ -1,17 +1,22 @@
-"""A script is what a twin may know of the log: the actions, and the first frame of each attempt."""
+"""A script is what a twin may know of the log: the actions, what they drew, and the first frame of each attempt."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from twin.contract import Simulator, State
-from twin.frames import Action, unpack
+from twin.dice import Roll, dice
+from twin.draws import Picks, as_picks
+from twin.frames import RESET, Action, unpack
 from twin.log import Log
+from twin.looks import looks
 
 
 class Cue(NamedTuple):
     action: Action
     first_frame: str | None = None  # packed, where the action led to one: RESET, or the end of a level
     level: int = 0  # that of the first frame
+    retries: bool = False  # the first frame begins the same level again
+    picks: Picks = ()
 
 
 class Passage(NamedTuple):
@@ -19,22 +24,98 @@ class Passage(NamedTuple):
 
     before: State
     stepped: State  # where the action led, or None after RESET
-    state: State  # where play goes on from: the parsed first frame if there is one
+    state: State  # where play goes on from: the first frame's state if there is one
 
 
-def script_of(log: Log, start: int = 0) -> list[Cue]:
-    return [Cue(t.action, t.packed_frame, t.level) if t.starts else Cue(t.action) for t in log[start:]]
+def script_of(log: Log, start: int = 0, draws: Mapping[int, Picks] | None = None) -> list[Cue]:
+    cues = []
+    for index, entry in enumerate(log[start:], start):
+        picks = draws.get(index, ()) if draws else ()
+        if entry.starts:
+            retries = index > 0 and entry.action == RESET and entry.level == log[index - 1].level
+            cues.append(Cue(entry.action, entry.packed_frame, entry.level, retries, picks))
+        else:
+            cues.append(Cue(entry.action, None, 0, False, picks))
+    return cues
 
 
 def cues_of(rows: Iterable[Sequence[Any]]) -> list[Cue]:
     """A script that has been through JSON."""
-    return [Cue(Action._make(action), first_frame, level) for action, first_frame, level in rows]
+    return [
+        Cue(Action._make(action), first_frame, level, retries, as_picks(picks) if picks else ())
+        for action, first_frame, level, retries, picks in rows
+    ]
 
 
 def walk(twin: Simulator, cues: Iterable[Cue], state: State = None) -> Iterator[Passage]:
     for cue in cues:
         before = state
-        state = stepped = twin.step(before, cue.action) if cue.action.id and before is not None else None
-        if cue.first_frame:
-            state = twin.parse(unpack(cue.first_frame)[0], cue.level)
+        stepped, state, _ = advance(twin, before, cue)
         yield Passage(before, stepped, state)
+
+
+def advance(twin: Simulator, before: State, cue: Cue) -> tuple[State, State, Sequence[Roll]]:
+    """Where a cue's action leads, where play goes on from, and what the step drew."""
+    stepped, rolls = None, ()
+    if cue.action.id and before is not None:
+        stepped, rolls = dice.step(twin.step, before, cue.action, cue.picks)  # type: ignore[assignment]
+    if not cue.first_frame:
+        return stepped, stepped, rolls
+    return stepped, twin.begin(unpack(cue.first_frame)[0], cue.level, before if cue.retries else None), rolls
+
+
+class Trail:
+    """A twin's way through a script that grows, and whose end may be replaced when draws are revised."""
+
+    def __init__(self, twin: Simulator) -> None:
+        self.twin = twin
+        self.script: list[Cue] = []
+        self.state: State = None
+        self.rolls: Sequence[Roll] = ()  # of the last cue passed
+        self._kept: dict[int, State] = {}  # at first frames and before draws, by entry
+
+    def follow(self, cues: Sequence[Cue], start: int | None = None) -> Iterator[Passage]:
+        """Goes through cues that begin at entry `start`, by default the script's end."""
+        return self.passages(self.take(cues, start))
+
+    def take(self, cues: Sequence[Cue], start: int | None = None) -> int:
+        """Puts cues in the script without going through them, and returns the entry of the first."""
+        start = len(self.script) if start is None else start
+        if start < len(self.script):
+            for index in range(start, len(self.script)):
+                self._kept.pop(index, None)
+                dice.odds.note(index, ())
+            del self.script[start:]
+            self.state = self.state_at(start - 1)
+        self.script += cues
+        return start
+
+    def passages(self, start: int) -> Iterator[Passage]:
+        twin, state = self.twin, self.state
+        for index, cue in enumerate(self.script[start:], start):
+            before = state
+            stepped, state, self.rolls = advance(twin, before, cue)
+            if self.rolls:
+                self._kept[index - 1] = before
+                dice.odds.note(index, self.rolls)
+            if cue.first_frame:
+                self._kept[index] = state
+            self.state = state
+            yield Passage(before, stepped, state)
+
+    def lose_track(self, index: int) -> None:
+        """After a fault there is no state to step from, until the next first frame."""
+        self.state = self._kept[index] = None
+
+    def began(self, index: int) -> int:
+        """The first entry of that entry's attempt."""
+        return next((at for at in range(index, 0, -1) if self.script[at].first_frame), 0)
+
+    def state_at(self, index: int) -> State:
+        """The state at an entry already passed. The twin is left ready to draw that level."""
+        kept = next(at for at in range(index, -1, -1) if at in self._kept)
+        state = self._kept[kept]
+        for cue in self.script[kept + 1 : index + 1]:
+            _, state, _ = advance(self.twin, state, cue)
+        looks.level = self.script[self.began(index)].level
+        return state

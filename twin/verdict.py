@@ -16,7 +16,7 @@ class Verdict:
 
     twin: str
     entries: int = 0
-    hooks: tuple[str, ...] = ()  # the twin's optional functions, and any of hole, skin and step_bar that it calls
+    hooks: tuple[str, ...] = ()  # the twin's optional functions, and any of hole, chance, skin and step_bar it calls
     mismatches: tuple[int, ...] = ()
     errors: Mapping[int, str] = field(default_factory=dict)
     parse_errors: tuple[int, ...] = ()
@@ -28,7 +28,7 @@ class Verdict:
 
     @property
     def takes_facts(self) -> bool:
-        return not {"hole", "learn", "skin", "step_bar"}.isdisjoint(self.hooks)
+        return not {"hole", "chance", "learn", "skin", "step_bar"}.isdisjoint(self.hooks)
 
     @property
     def transitions(self) -> int:
@@ -47,9 +47,19 @@ class Verdict:
         mismatches = (*self.mismatches, *range(self.entries, len(log)))
         return replace(self, entries=len(log), mismatches=mismatches, errors={**self.errors, self.entries: error})
 
-    def reopened(self, twin: str) -> "Verdict":
-        """The verdict on all but the last entry, a mismatch, for a twin that differs only in what it shows there."""
-        return replace(self, twin=twin, entries=self.entries - 1, mismatches=self.mismatches[:-1])
+    def reopened(self, twin: str, start: int) -> "Verdict":
+        """The verdict on the entries before `start`, for a twin that differs only from there on.
+
+        No goal fault may lie past `start`, since it would hide any earlier one of its kind.
+        """
+        return replace(
+            self,
+            twin=twin,
+            entries=start,
+            mismatches=tuple(at for at in self.mismatches if at < start),
+            errors={at: error for at, error in self.errors.items() if at < start},
+            parse_errors=tuple(at for at in self.parse_errors if at < start),
+        )
 
     def extended(self, log: Log, reply: Mapping[str, Any]) -> "Verdict":
         """Judges the predictions for the entries not yet covered. A reply of the wrong length raises ValueError."""

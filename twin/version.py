@@ -1,5 +1,6 @@
-"""One version of a twin: its source and its facts. To the host, both are only data."""
+"""One version of a twin: its source, its facts and its draws. To the host, all are only data."""
 
+import copy
 import hashlib
 import json
 from collections.abc import Mapping
@@ -7,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from twin.draws import Draws
 from twin.errors import BadInputError
 from twin.looks import is_look
 from twin.patches import Mend
@@ -19,6 +21,7 @@ MAX_FACTS_BYTES = 16 * 1024 * 1024
 class Twin:
     source: str
     facts: Mapping[str, Any] = field(default_factory=dict)  # each key is the JSON text of the key that the twin uses
+    draws: Draws = field(default_factory=Draws)  # they explain one log, so they are not saved with the twin's files
 
     def __post_init__(self) -> None:
         if (size := len(self.source.encode(errors="replace"))) > MAX_SOURCE_BYTES:
@@ -53,13 +56,25 @@ class Twin:
         sprites += [mend.fix for mend in mends if mend.first is not None]
         return sum(len(sprite) - sprite.count(".") - sprite.count(" ") for sprite in sprites)
 
-    @cached_property
+    def with_draws(self, draws: Draws) -> "Twin":
+        """Keeps the JSON and the hashes already made of the facts."""
+        twin = copy.copy(self)
+        object.__setattr__(twin, "draws", draws)
+        return twin
+
+    @property
     def id(self) -> str:
+        if not self.draws:
+            return self.id_without_draws
+        return hashlib.sha256((self.id_without_draws + self.draws.hash).encode()).hexdigest()[:32]
+
+    @cached_property
+    def id_without_draws(self) -> str:
         return hashlib.sha256((json.dumps(self.source) + self.facts_json).encode()).hexdigest()[:32]
 
     @cached_property
     def rules_id(self) -> str:
-        """Names the source and the facts that `step` can read. What changes only the drawing leaves it as it is."""
+        """Names the source and the facts that `step` can read. Learned looks and draws leave it as it is."""
         return Twin(self.source, {key: value for key, value in self.facts.items() if not is_look(key)}).id
 
 

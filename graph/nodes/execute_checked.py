@@ -31,6 +31,9 @@ def execute_checked(state: State, run: Run) -> State:
         if answer.cleared or answer.phase != "playing" or not history.playthrough.as_predicted:
             ending = "clearing the level" if answer.cleared else "losing" if answer.phase != "playing" else "surprised"
             break
+        if prediction.outcomes:  # the replay is not clean again until the draw is recorded
+            ending = "up to a draw"
+            break
     return {"plan": [], "did": f"sent {len(log) - began} of {len(actions)} actions, {ending}"}
 
 

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from twin.dice import dice
 from twin.facts import facts
 from twin.frames import Action
 from twin.looks import looks
@@ -16,7 +17,7 @@ def _replay() -> Replay:
 
 
 def replay(request: Message) -> Message:
-    return _with_hooks(_replay().feed(cues_of(request["script"])))
+    return _with_hooks(_feed(request))
 
 
 def amend(request: Message) -> Message:
@@ -26,16 +27,21 @@ def amend(request: Message) -> Message:
 
 
 def _with_hooks(reply: Message) -> Message:
-    return {**reply, "hooks": [*session.twin.hooks, *(["hole"] if facts.holes else []), *sorted(looks.called)]}
+    called = [name for name, is_called in (("hole", facts.holes), ("chance", dice.used)) if is_called]
+    return {**reply, "hooks": [*session.twin.hooks, *called, *sorted(looks.called)]}
+
+
+def _feed(request: Message) -> Message:
+    return _replay().feed(cues_of(request["script"]), request.get("start"))
 
 
 def frames(request: Message) -> Message:
-    _replay().feed(cues_of(request["script"]))
+    _feed(request)
     return {"frames": _replay().frames(request["indices"])}
 
 
 def predict(request: Message) -> Message:
-    _replay().feed(cues_of(request["script"]))
+    _feed(request)
     return _replay().predict(Action(*action) for action in request["actions"])
 
 

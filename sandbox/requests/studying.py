@@ -5,13 +5,13 @@ from typing import Any
 from twin import kit
 from twin.changes import Span
 from twin.contract import TWIN_FAULTS, State, explain, run_source
+from twin.draws import Picks, as_picks
 from twin.facts import facts
 from twin.fitting import Fitter
 from twin.frames import Grid
-from twin.log import Transition, attempt_start
+from twin.log import Transition
 from twin.looks import looks
 from twin.sandbox.requests.session import Message, TimeLimit, session
-from twin.script import script_of, walk
 
 
 class Study:
@@ -19,15 +19,18 @@ class Study:
 
     def __init__(self) -> None:
         self.log: list[Transition] = []
+        self._draws: dict[int, Picks] = {}  # those that came with the twin
         self._fitter: Fitter | None = None
 
     def follow(self, request: Message) -> None:
         self.log += map(Transition.from_json, request["entries"])
+        if "draws" in request:
+            self._draws = {entry: as_picks(picks) for entry, picks in request["draws"]}
 
     @property
     def fitter(self) -> Fitter:
         if self._fitter is None or self._fitter.rehearsal.twin is not session.twin:
-            self._fitter = Fitter(session.twin)
+            self._fitter = Fitter(session.twin, draws=self._draws)
         self._fitter.rehearsal.extend(self.log[len(self._fitter.rehearsal.log) :])
         return self._fitter
 
@@ -44,7 +47,8 @@ def fit(request: Message) -> Message:
         fault, undetermined = fitter.fault, fitter.undetermined()
     except TWIN_FAULTS as error:
         fault = explain(error)
-    return {"facts": facts.dump(), "fault": fault, "undetermined": undetermined, "changes": fitter.changes}
+    found = {"facts": facts.dump(), "draws": fitter.rehearsal.take_new_draws(), "changes": fitter.changes}
+    return found | {"fault": fault, "undetermined": undetermined}
 
 
 def holds(request: Message) -> Message:
@@ -61,9 +65,7 @@ def scratch(request: Message) -> Message:
     log, looks.readable = list(study.log), True
 
     def state_at(at: int = -1) -> State:
-        at = range(len(log))[at]
-        *_, last = walk(session.twin, script_of(log[: at + 1], attempt_start(log, at)))
-        return session.twin.own(last.state)
+        return session.twin.own(study.fitter.rehearsal.state(range(len(log))[at]))
 
     try:
         run_source(request["code"], "scratch.py", _names() | {"log": log, "state_at": state_at, "show": _show})

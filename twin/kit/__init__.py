@@ -4,6 +4,7 @@ from collections import namedtuple
 
 import numpy as np
 
+from twin.dice import chance
 from twin.facts import facts, hole, unknown
 from twin.frames import Action
 from twin.kit.bars import bar, step_bar
@@ -17,7 +18,7 @@ from twin.kit.tiles import Lattice, lattice, paint, read_tiles
 from twin.kit.views import View
 
 __all__ = [
-    "Action", "Const", "Lattice", "Obj", "TileMap", "View", "art", "bar", "compose", "draw", "facts", "find", "hole",
-    "lattice", "namedtuple", "np", "objects", "paint", "read_tiles", "recall", "rotate", "scale", "scroll", "skin",
-    "skin_tiles", "step_bar", "stitch", "text", "unknown",
+    "Action", "Const", "Lattice", "Obj", "TileMap", "View", "art", "bar", "chance", "compose", "draw", "facts", "find",
+    "hole", "lattice", "namedtuple", "np", "objects", "paint", "read_tiles", "recall", "rotate", "scale", "scroll",
+    "skin", "skin_tiles", "step_bar", "stitch", "text", "unknown",
 ]  # fmt: skip
