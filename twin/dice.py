@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from random import Random
 from typing import Any, NamedTuple
 
 from twin.draws import Pick, Picks
@@ -69,6 +70,7 @@ class Dice:
         self.odds = Odds()
         self.picks: Sequence[Pick] = ()  # what the step under way is to draw
         self.rolls: list[Roll] | None = None  # what it has drawn; None if nobody asked
+        self.random: Random | None = None  # if set, a step that nobody records draws by the odds
 
     def step(self, step: Any, state: Any, action: Any, picks: Sequence[Pick]) -> tuple[Any, list[Roll]]:
         """A step that draws these picks, and the first option wherever they do not say."""
@@ -93,14 +95,20 @@ def chance[Option](name: Hashable, options: Iterable[Option]) -> Option:
         raise ValueError(f"chance {name!r} needs 1 to {MAX_OPTIONS} options, not {len(listed)}")
     dice.used = dice.drew = True
     if (rolls := dice.rolls) is None:
-        return listed[0]
+        if dice.random is None:
+            return listed[0]
+        return dice.random.choices(listed, dice.odds.of(*_hashable(name, listed)))[0]
     if len(rolls) == MAX_ROLLS:
         raise ValueError(f"a step may draw {MAX_ROLLS} times: list only the allowed options, and do not draw again")
     taken = dice.picks[len(rolls)][1] if len(rolls) < len(dice.picks) else 0
     taken = taken if 0 <= taken < len(listed) else 0
-    try:
-        hash((name, listed))
-        rolls.append(Roll(name, listed, taken))
-    except TypeError:
-        rolls.append(Roll(frozen(name), frozen(listed), taken))
+    rolls.append(Roll(*_hashable(name, listed), taken))
     return listed[taken]
+
+
+def _hashable(name: Hashable, options: tuple[Any, ...]) -> tuple[Hashable, tuple[Hashable, ...]]:
+    try:
+        hash((name, options))
+    except TypeError:
+        return frozen(name), frozen(options)
+    return name, options

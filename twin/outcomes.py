@@ -1,6 +1,7 @@
 """Everything that one step of a twin can lead to."""
 
 from collections.abc import Hashable, Iterator
+from random import Random
 from typing import NamedTuple
 
 from twin.contract import ContractError, Simulator, State
@@ -48,6 +49,15 @@ def outcomes(twin: Simulator, state: State, action: Action) -> list[tuple[float,
         key = identity(twin, after)
         merged[key] = (probability + merged[key][0] if key in merged else probability), after
     return sorted(merged.values(), key=lambda outcome: -outcome[0])
+
+
+def sample(twin: Simulator, state: State, action: Action, random: Random) -> State:
+    """One outcome, drawn by the learned odds, for the cost of one step."""
+    dice.random = random
+    try:
+        return twin.step(state, action)
+    finally:
+        dice.random = None
 
 
 def identity(twin: Simulator, state: State) -> Hashable:
