@@ -20,9 +20,11 @@ def report(
     """Write report.html in a run's or a sweep's folder."""
     from twin.evals.metrics.measuring import is_sweep
     from twin.evals.report import write_gif, write_report
+    from twin.evals.sweeps.results import refresh
 
     if gif and is_sweep(folder):
         raise BadInputError(f"a GIF shows one run, and {folder} is a sweep: name one of its runs")
+    refresh(folder)
     if gif:
         write_gif(folder, gif)
     print(*filter(None, [write_report(folder), gif]), sep="\n")
@@ -37,9 +39,10 @@ def measure(
     as_json: Json = False,
 ) -> None:
     """Take the paper's measurements of a run or a sweep."""
+    from twin.cli.tables import print_figures, print_totals
     from twin.evals.metrics import measuring
     from twin.evals.metrics.figures import Measurements
-    from twin.evals.sweeps.results import Played, Sweep
+    from twin.evals.sweeps.results import Played, Sweep, refresh
 
     def measure_run(run: Path) -> Measurements:
         measured = measuring.measure(run, untaken=untaken, sandbox=sandbox, games_dir=games_dir)
@@ -51,18 +54,16 @@ def measure(
         return measured
 
     if measuring.is_sweep(folder):
+        refresh(folder)
         pooled = measuring.measure_sweep(folder, measure_run)
-        totals, figures = pooled.totals, pooled.figures
+        totals, figures, correlation = pooled.totals, pooled.figures, pooled.goal_plan_correlation
         document = pooled.model_dump_json(indent=2, exclude={"runs"} if totals_only else None)
     else:
         run = measure_run(folder)
-        totals, figures = Sweep.of([Played(**dict(run.result))], folder), run.figures
+        totals, figures, correlation = Sweep.of([Played(**dict(run.result))], folder), run.figures, None
         document = run.model_dump_json(indent=2)
     if as_json:
         print(document)
-        return
-    score = "" if totals.score is None else f"Score {totals.score:.2f}: "
-    print(f"{score}{round(totals.levels_completed, 1):g} of {totals.levels:g} levels in {totals.actions:,.0f} actions")
-    print(f"{totals.tokens:,} tokens, ${totals.dollars:.2f}, {totals.seconds:,.1f} s\n")
-    for title, share in figures.rows():
-        print(f"{title:<44}{share!s:>7}" + f"  {share.count:,} / {share.of:,}" * bool(share.of))
+    else:
+        print_totals(totals)
+        print_figures(figures, correlation)

@@ -1,4 +1,4 @@
-"""Sweeps, comparisons and scorecards as tables."""
+"""Sweeps, comparisons, measurements and scorecards as tables."""
 
 import shlex
 import sys
@@ -8,6 +8,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
+from twin.evals.metrics.figures import PAPER_CORRELATION
+from twin.evals.metrics.figures import Figures as Measured
 from twin.evals.submitting import Scorecard
 from twin.evals.sweeps.comparison import COUNTS, Comparison, Figures
 from twin.evals.sweeps.results import COMPETITION_RULE, Played, Sweep, Totals, grouped, mean, spread
@@ -66,6 +68,15 @@ def print_comparison(comparison: Comparison, totals_only: bool) -> None:
     if comparison.left_out:
         which = str(len(comparison.left_out)) if totals_only else _printable(", ".join(comparison.left_out))
         print(f"Left out, as not all played them: {which}")
+
+
+def print_figures(figures: Measured, correlation: float | None) -> None:
+    rows = [
+        [title, str(share), f"{share.count:,} / {share.of:,}" if share.count or share.of else "", paper]
+        for title, share, paper in figures.table()
+    ]
+    rows.append(["Goal precision with plan success, over games", _score(correlation), "", str(PAPER_CORRELATION)])
+    _print_table(["figure", "here", "counts", "the paper"], rows)
 
 
 def print_scorecard(card: Scorecard) -> None:

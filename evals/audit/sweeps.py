@@ -85,7 +85,12 @@ def _table_findings(saved: Sweep, folder: Path) -> list[str]:
         text = (folder / TABLE).read_text(encoding="utf-8-sig", errors="replace")
     except OSError:
         return []
-    return [] if text.splitlines() == saved.to_csv().splitlines() else [f"{TABLE} differs from {RESULTS}"]
+    return [] if _cells(text) == _cells(saved.to_csv()) else [f"{TABLE} differs from {RESULTS}"]
+
+
+def _cells(table: str) -> list[str]:
+    """A whole number may have been written with or without its point."""
+    return [cell.removesuffix(".0") for line in table.splitlines() for cell in line.split(",")]
 
 
 def _claims_play(row: Played) -> bool:

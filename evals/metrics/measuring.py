@@ -7,7 +7,15 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from twin.errors import BadInputError, StopRunError
-from twin.evals.metrics.figures import FILENAME, FORMAT, Figures, Measurements, measurements_of, with_saved_untaken
+from twin.evals.metrics.figures import (
+    FILENAME,
+    FORMAT,
+    Figures,
+    Measurements,
+    goal_plan_correlation,
+    measurements_of,
+    with_saved_untaken,
+)
 from twin.evals.metrics.story import Story
 from twin.evals.sweeps.folders import is_sweep as is_sweep
 from twin.evals.sweeps.results import Played, Sweep, Totals, write
@@ -20,6 +28,7 @@ class SweepMeasurements(BaseModel):
     format: int = FORMAT
     totals: Totals
     figures: Figures
+    goal_plan_correlation: float | None = None
     runs: list[Measurements]
 
 
@@ -53,8 +62,13 @@ def measure(
 
 def measure_sweep(folder: Path | str, measure_run: Callable[[Path], Measurements] = measure) -> SweepMeasurements:
     sweep, folder = Sweep.read(folder), Path(folder)
-    runs = [measure_run(run) for game in sweep.games if (run := run_folder(folder, game))]
-    measured = SweepMeasurements(totals=sweep.totals(), figures=Figures.pooled([r.figures for r in runs]), runs=runs)
+    runs = [measure_run(run) for game in sweep.games if game.head and (run := run_folder(folder, game))]
+    measured = SweepMeasurements(
+        totals=sweep.totals(),
+        figures=Figures.pooled([run.figures for run in runs]),
+        goal_plan_correlation=goal_plan_correlation(runs),
+        runs=runs,
+    )
     _save(folder, measured)
     return measured
 

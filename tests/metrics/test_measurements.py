@@ -1,5 +1,6 @@
 import json
 import shutil
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -9,12 +10,16 @@ import twin
 from tests.conftest import TWINS
 from tests.metrics.scripted import FALSE_GOAL, MAZE, TRUE_GOAL, play_scripted
 from tests.model_server import Call, ModelServer
+from tests.sweeps.conftest import Threads
 from twin.cli.main import app
 from twin.errors import BadInputError
 from twin.evals.metrics import measure, measure_sweep
+from twin.evals.metrics.figures import Figures, Measurements, goal_plan_correlation
+from twin.evals.metrics.shares import Share
 from twin.evals.metrics.story import Story
 from twin.evals.metrics.untaken import cells_holding, untaken_pairs
 from twin.games.folders import PRACTICE
+from twin.journal.result import Result
 
 
 @pytest.fixture(scope="module")
@@ -28,8 +33,11 @@ def counts(figures):
 
 def test_a_known_story_gives_the_figures_worked_out_by_hand(scripted):
     measured = measure(scripted.run, untaken=0)
-    assert counts(measured.figures) == {
+    found = counts(measured.figures)
+    cells = found.pop("predicted_cells")
+    assert found == {
         "against_humans": (44, 13 + 23 + 46),
+        "fewer_than_humans": (3, 3),
         "probes": (1, 44),
         "predicted": (43, 44),
         "predicted_first_seen": (43, 44),
@@ -38,7 +46,16 @@ def test_a_known_story_gives_the_figures_worked_out_by_hand(scripted):
         "first_goal_right": (2, 3),
         "goal_precision": (3, 4),
         "goal_recall": (3, 3),
+        "labels": (44, 3),
+        "refutations": (1, 1),
+        "false_goals_early": (0, 1),
+        "false_goals_midway": (1, 1),
+        "false_goals_late": (0, 1),
+        "plan_success": (3, 4),
     }
+    log = Story.read(scripted.run).log
+    changed = [(old.frame != new.frame).sum() for old, new in pairwise(log) if not new.cleared]
+    assert cells == (sum(changed[1:]), sum(changed))  # the starting twin predicts that nothing changes
     assert measured.result == scripted
 
 
@@ -71,6 +88,7 @@ def test_a_win_by_accident_counts_against_recall_and_the_first_hypothesis(tmp_pa
     blind = MAZE.replace(TRUE_GOAL, "return False")
     figures = counts(play_script(tmp_path, [Call("edit", {"source": blind, "probe": [4, 4, 4, 2, 2]})], 5).figures)
     assert (figures["goal_recall"], figures["goal_precision"], figures["first_goal_right"]) == ((0, 1), (0, 0), (0, 1))
+    assert figures["refutations"] == (0, 1)
 
 
 def test_a_goal_not_yet_reached_is_open_and_not_counted(tmp_path):
@@ -126,7 +144,8 @@ def test_a_game_that_has_moved_costs_only_the_figures_that_need_it(tmp_path):
         measure(tmp_path / "run", games_dir=games)
 
 
-def test_a_sweep_pools_counts_and_can_keep_its_games_to_itself(tmp_path):
+def test_a_sweep_pools_counts_and_can_keep_its_games_to_itself(tmp_path, monkeypatch):
+    monkeypatch.setattr("twin.evals.sweeps.sweeping.Processes", Threads)
     twin.sweep(["maze"], twin=TWINS / "maze.py", seeds=2, jobs=1, max_actions=6, out=tmp_path / "a", progress="nothing")
     moved = (tmp_path / "a").rename(tmp_path / "b")
     figures = counts(measure_sweep(moved, lambda run: measure(run, untaken=0)).figures)
@@ -139,7 +158,22 @@ def test_a_sweep_pools_counts_and_can_keep_its_games_to_itself(tmp_path):
 def test_the_table_names_each_figure(scripted):
     lines = CliRunner().invoke(app, ["measure", str(scripted.run), "--untaken", "0"]).stdout.splitlines()
     assert lines[0] == "Score 100.00: 3 of 3 levels in 44 actions"
-    assert "Goal precision per action 75.0% 3 / 4" in [" ".join(line.split()) for line in lines]
+    rows = {" ".join(line.split()) for line in lines}
+    assert {
+        "Goal precision per action 75.0% 3 / 4 21.4%",
+        "Dynamics labels to goal labels 14.7 to 1 44 / 3 65 to 1",
+    } <= rows
+
+
+def test_the_correlation_is_over_games_with_their_seeds_pooled():
+    def run(game, claims, plans):
+        figures = Figures(goal_precision=Share(count=claims, of=4), plan_success=Share(count=plans, of=4))
+        return Measurements(result=Result(game_id=game, status="won"), figures=figures, levels=[], hypotheses=[])
+
+    runs = [run("a", 0, 0), run("a", 2, 2), run("b", 2, 3), run("c", 3, 2)]
+    assert goal_plan_correlation(runs) == pytest.approx(0.5)  # of (1, 1), (2, 3) and (3, 2)
+    assert goal_plan_correlation(runs[:3]) is None
+    assert goal_plan_correlation([run(game, 4, plans) for plans, game in enumerate("abc")]) is None
 
 
 def test_bad_input_names_its_cause(scripted, tmp_path):
