@@ -9,7 +9,7 @@ from twin import prompts
 from twin.errors import BadInputError
 from twin.evals.sweeps.results import NEVER_MIXED, Played, values_of
 from twin.files import read_twin
-from twin.graph.context import Context, release
+from twin.graph.context import NOT_STORED, Context, release
 
 MAX_JOBS, MAX_SEEDS = 256, 1000
 LIMITS = ("max_actions", "max_tokens", "max_cost", "max_seconds", "max_level_actions")
@@ -42,20 +42,26 @@ def require_valid(context: Context, jobs: int | None, seeds: int, totals: dict[s
             raise BadInputError(f"{name.replace('max', 'total')} must be 0 or more, not {total}")
     if seeds > 1 and (context.online or context.competition):
         raise BadInputError("an online sweep takes one seed, since a scorecard keeps only a game's best run")
+    if "game" in context.objects:
+        raise BadInputError("a sweep takes `games`, not `game`")
     if context.journal_url or context.card:
         raise BadInputError("a sweep keeps its own journals and scorecard, so it takes no journal_url or card")
 
 
 def shared_settings(context: Context, on_server: bool) -> dict[str, Any]:
     """A server settles `auto` by its own keys."""
-    settings = context.model_dump(mode="json", include=set(context.stored())) if on_server else context.stored()
+    settings = context.model_dump(mode="json", exclude=set(NOT_STORED)) if on_server else context.stored()
     fixed = {name: value for name, value in settings.items() if name not in MAY_CHANGE}
-    return fixed | {"twin": context.twin and read_twin(context.twin).id, "server": on_server}
+    return fixed | {
+        "imports": context.imports,
+        "twin": context.twin and read_twin(context.twin).id,
+        "server": on_server,
+    }
 
 
 def edition_of(context: Context) -> dict[str, str]:
     """The release and prompts that a run started here would record."""
-    return {"release": release(), "prompts": prompts.fingerprint()}
+    return {"release": release(), "prompts": prompts.fingerprint(context.prompts, context.manual)}
 
 
 def require_same_edition(folder: Path, played: list[Played], edition: dict[str, str]) -> None:
@@ -69,4 +75,5 @@ def require_same_edition(folder: Path, played: list[Played], edition: dict[str, 
 def require_same_settings(folder: Path, earlier: dict[str, Any], settings: dict[str, Any]) -> None:
     for name, was in earlier.items():
         if was != settings.get(name, was):
-            raise BadInputError(f"{folder} holds a sweep with {name} {was}, not {settings[name]}: choose another")
+            difference = f"{name} {was!s:.80}, not {settings[name]!s:.80}"
+            raise BadInputError(f"{folder} holds a sweep with {difference}: choose another")

@@ -12,6 +12,7 @@ from typing import Any, TextIO
 
 from twin.errors import BadInputError, StopRunError
 from twin.evals.playing import Listener, play, play_on
+from twin.evals.sweeps.experiment import edition_of
 from twin.graph import runs
 from twin.graph.context import Context
 from twin.graph.run import Run
@@ -56,11 +57,14 @@ def _listen(source: TextIO, orders: SimpleQueue[str], ended: threading.Event) ->
     os._exit(1)
 
 
-def play_order(game: str, settings: dict[str, Any], on_progress: Listener) -> str:
+def play_order(game: str, settings: dict[str, Any], edition: dict[str, str], on_progress: Listener) -> str:
     """Why the game could not be played, or nothing."""
     try:
+        context = Context(**settings)  # here a None lifts a limit, which `twin.resume` would keep
+        if edition_of(context) != edition:
+            return "Twin or its prompts changed while the sweep was playing, and a sweep does not mix them"
         if runs.exists(Path(settings["out"]), None):
-            with _resumed(Context(**settings)) as run:  # here a None lifts a limit, which `twin.resume` would keep
+            with _resumed(context) as run:
                 play_on(run, on_progress)
         else:
             play(game, on_progress=on_progress, **settings)

@@ -23,7 +23,8 @@ type Process = subprocess.Popen[str]
 
 
 class Processes:
-    def __init__(self) -> None:
+    def __init__(self, edition: dict[str, str]) -> None:
+        self._edition = edition
         self._all: list[Process] = []
         self._idle: SimpleQueue[Process] = SimpleQueue()
         self._lock, self._closed = threading.Lock(), False
@@ -31,7 +32,11 @@ class Processes:
     def play(self, job: Job, settings: dict[str, Any], on_progress: Listener) -> None:
         process = self._take()
         assert process.stdin and process.stdout
-        order = {"game": job.game_id, "settings": settings | {"out": job.folder, "seed": job.seed}}
+        order = {
+            "game": job.game_id,
+            "settings": settings | {"out": job.folder, "seed": job.seed},
+            "edition": self._edition,
+        }
         with suppress(BrokenPipeError, ValueError):  # it has died, or the sweep has closed it
             print(json.dumps(order, default=str), file=process.stdin, flush=True)
             for message in map(json.loads, process.stdout):

@@ -30,6 +30,8 @@ class Servers:
             raise BadInputError("a server runs the graph, and a baseline plays outside it")
         if context.base_url:
             raise BadInputError("a server chooses its own endpoint: set OPENAI_BASE_URL there, in place of base_url")
+        if context.imports or context.prompts:
+            raise BadInputError("a server takes no import path or folder of prompts from its callers")
         if context.competition:
             raise BadInputError("competition mode needs one scorecard, and servers open one for each game")
         self._servers, self._context = [Server(url) for url in dict.fromkeys(urls)], context
@@ -57,6 +59,8 @@ class Servers:
         editions = [offer.model_dump(include={"release", "prompts"}) for offer in self._offers]
         if any(edition != editions[0] for edition in editions):
             raise BadInputError("the servers have different releases or prompts, which a sweep does not mix")
+        if self._context.manual:  # it changes the hash, and is compared as a setting
+            del editions[0]["prompts"]
         return editions[0]
 
     def named(self, sweep: str) -> "Servers":

@@ -73,7 +73,7 @@ def sweep(
         given = {name: value for name, value in context if name in context.model_fields_set}
         if online and not urls:
             given["card"] = open_card(setup, folder)
-        players: Players = servers.named(setup.id) if urls else Processes()
+        players: Players = servers.named(setup.id) if urls else Processes(edition)
         sweeper = Sweeper(players, given, budget, clock, jobs or len(urls) or _allowed_cores(), bars, standing)
         try:
             had_time = sweeper.run(work)

@@ -14,9 +14,12 @@ TWIN = [sys.executable, "-c", "from twin.cli.main import main; main()"]
 class Threads:
     """Plays the orders that a process would get, without the seconds that a process takes to start."""
 
+    def __init__(self, edition):
+        self.edition = edition
+
     def play(self, job, settings, on_progress):
         settings = json.loads(json.dumps(settings | {"out": job.folder, "seed": job.seed}, default=str))
-        if fault := play_order(job.game_id, settings, on_progress):
+        if fault := play_order(job.game_id, settings, self.edition, on_progress):
             raise StopRunError("error", fault)
 
     def catch_up(self, job):

@@ -11,6 +11,7 @@ import pytest
 
 import twin
 from tests.conftest import TWINS
+from tests.sweeps.conftest import Threads
 from twin.errors import BadInputError
 from twin.evals.audit import audit
 from twin.evals.metrics import measure, measure_sweep
@@ -102,16 +103,33 @@ def test_a_run_whose_folder_is_gone_counts_as_zero(swept):
     assert not audit(swept).clean
 
 
-@pytest.mark.parametrize(
-    ("what", "changed"), [("prompts", "twin.prompts.fingerprint"), ("releases", "twin.graph.context.version")]
-)
-def test_a_sweep_refuses_to_mix(swept, monkeypatch, what, changed):
-    monkeypatch.setattr(changed, lambda *_: "other")
+@pytest.mark.parametrize("what", ["prompts", "releases"])
+def test_a_sweep_refuses_to_mix(swept, monkeypatch, tmp_path, what):
+    changed = {}
+    if what == "releases":
+        monkeypatch.setattr("twin.graph.context.version", lambda _: "9.9")
+    else:
+        (words := tmp_path / "words").mkdir()
+        (words / "manual.md").write_text("Win.")
+        changed = {"prompts": words}
     with pytest.raises(BadInputError, match=f"would mix {what} "):
-        twin.sweep("maze", seeds=2, out=swept, **RANDOM)
+        twin.sweep("maze", seeds=2, out=swept, **RANDOM, **changed)
     assert Sweep.read(swept).runs == 2
-    twin.resume(swept / "maze-v1", max_actions=3)
+    twin.resume(swept / "maze-v1", max_actions=3, **changed)
     assert what in Sweep.read(swept).notes()[0] and audit(swept).findings == [f"its runs had different {what}"]
+
+
+def test_prompts_that_change_while_a_sweep_plays_stop_its_later_games(tmp_path, monkeypatch):
+    class Editing(Threads):
+        def play(self, *order):
+            super().play(*order)
+            manual.write_text("Lose.")
+
+    (manual := tmp_path / "words/manual.md").parent.mkdir()
+    manual.write_text("Win.")
+    monkeypatch.setattr("twin.evals.sweeps.sweeping.Processes", Editing)
+    first, second = twin.sweep(["maze", "lamps"], out=tmp_path / "out", prompts=manual.parent, **RANDOM).games
+    assert (first.actions, second.actions) == (2, 0) and "prompts changed" in second.reason
 
 
 def test_a_sweep_refuses_to_mix_given_twins(tmp_path):

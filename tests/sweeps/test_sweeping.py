@@ -8,12 +8,14 @@ import subprocess
 import threading
 
 import pytest
+from langchain_core.language_models import FakeListChatModel
 
 import twin
 from tests.conftest import TWINS
 from tests.model_server import Call, ModelServer
 from tests.server.processes import wait_for
 from tests.sweeps.conftest import TWIN, Threads
+from twin import prompts
 from twin.errors import BadInputError
 from twin.evals.sweeps.folders import locked
 from twin.evals.sweeps.players import PlayerLostError
@@ -33,8 +35,10 @@ def stalling(self, step=Maze.step, calls=[]):
     step(self)
 Maze.step = stalling
 """
-CORRIDOR = """
+OWN_PARTS = """
 import os
+from twin.frames import Action
+from twin.journal.entries import Aim
 class Corridor:
     actions = (4,)
     def start(self, level, random):
@@ -44,7 +48,17 @@ class Corridor:
             open("died", "w").close()
             os._exit(7)
         return [[1]], "cleared"
+class Author:
+    def turn(self, desk):
+        desk.history.record(Aim("probe", "", [Action(4)]))
 """
+
+
+class Mute(FakeListChatModel):
+    responses: tuple[str, ...] = ("nothing",)
+
+    def bind_tools(self, tools, **options):
+        return self
 
 
 def test_games_that_fail_count_as_zero_and_the_others_are_played(command, mazes, tmp_path):
@@ -90,12 +104,21 @@ def test_the_same_command_goes_on_after_an_interruption(command, mazes, tmp_path
     assert runs.read(game["run"]).opening == opening and 0 < before.actions < game["actions"] == 5
 
 
-def test_an_import_path_reaches_a_process_and_one_that_dies_is_replaced(command, processes, tmp_path, monkeypatch):
-    (tmp_path / "swept_corridor.py").write_text(CORRIDOR)
+def test_import_paths_and_prompts_reach_a_process_and_one_that_dies_is_replaced(
+    command, processes, tmp_path, monkeypatch
+):
+    (tmp_path / "swept.py").write_text(OWN_PARTS)
+    (words := tmp_path / "words").mkdir()
+    (words / "manual.md").write_text("Win.")
     monkeypatch.syspath_prepend(tmp_path)
-    [game] = twin.sweep("swept_corridor:Corridor", player="random", out="out").games
-    assert (game.status, game.actions, game.run.name) == ("won", 1, "swept_corridor_Corridor")
-    assert (tmp_path / "died").exists()
+    [game] = twin.sweep("swept:Corridor", author="swept:Author", prompts="words", out="out").games
+    assert (game.status, game.author, game.run.name) == ("won", "swept:Author", "swept_Corridor")
+    assert game.prompts == prompts.fingerprint(words) != prompts.fingerprint() and (tmp_path / "died").exists()
+
+
+def test_a_models_import_path_is_passed_on(tmp_path):
+    [game] = twin.sweep("maze", model=f"{__name__}:Mute", max_tokens=1, out=tmp_path).games
+    assert (game.status, game.author_turns) == ("budget", 1)
 
 
 @pytest.mark.parametrize(
@@ -200,6 +223,7 @@ def test_a_users_file_is_never_overwritten(command, tmp_path, name):
         (["maze", "--games-dir", "absent"], "does not exist"),
         (["--twin", "absent.py"], "absent.py"),
         (["--server", "localhost:2024"], "http://"),
+        (["--server", NOBODY, "--author", "mine:Author"], "no import path"),
         (["--server", NOBODY], "cannot reach"),
         (["--server", NOBODY, "--base-url", NOBODY], "own endpoint"),
     ],
