@@ -16,19 +16,15 @@ from langchain_core.messages import (
 )
 
 from twin.authors import memory
+from twin.authors.caps import check_progress
 from twin.authors.chat.client import Chat, ContextOverflowError
 from twin.authors.chat.cost import Usage
 from twin.authors.desk import Desk
 from twin.authors.pictures import data_url
 from twin.authors.role import Role
-from twin.errors import StopRunError
-from twin.journal.conversation import Conversation
 from twin.journal.entries import Charge, Message, Reply, ToolResult
 from twin.journal.history import History
 from twin.prompts import phrase
-
-MAX_TURNS_WITHOUT_ACTION = 30
-MAX_TURNS_WITHOUT_CALL = 4
 
 
 class ToolLoop[D: Desk]:
@@ -40,7 +36,7 @@ class ToolLoop[D: Desk]:
     def turn(self, desk: D) -> None:
         conversation = desk.history.conversation
         if not conversation.unanswered:  # a reply that was paid for before a crash is used, not asked for again
-            _check_progress(conversation)
+            check_progress(conversation)
             if memory.request_size(desk, self.role) > self.chat.context_tokens:
                 memory.trim(desk, self.role)
             desk.history.record(self._ask(desk))
@@ -110,13 +106,3 @@ def _content(text: str, pictures: list[str]) -> Any:
         return text
     images = [{"type": "image_url", "image_url": {"url": data_url(picture)}} for picture in pictures]
     return [{"type": "text", "text": text}, *images] if text else images
-
-
-def _check_progress(conversation: Conversation) -> None:
-    turns = conversation.turns_since_action
-    if turns >= MAX_TURNS_WITHOUT_ACTION:
-        raise StopRunError("blocked", f"the model took {turns} turns without reaching an action")
-    replies = [message for message in conversation.messages if isinstance(message, Reply)][-MAX_TURNS_WITHOUT_CALL:]
-    if min(turns, len(replies)) >= MAX_TURNS_WITHOUT_CALL and not any(reply.calls for reply in replies):
-        said = " ".join(replies[-1].text.split())[:120]
-        raise StopRunError("blocked", f"the model called no tool in {len(replies)} replies; its last said {said!r}")

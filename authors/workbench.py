@@ -56,10 +56,12 @@ class Workbench(Desk):
     def rewrite(self, source: str, why: str, by: str | None = None) -> Verdict:
         """Most facts are found again from the log, as they may now be wrong. They are kept if that is too slow."""
         earlier = self.twin
-        self.install(Twin(source, earlier.kept_across_edit()), why, by)
+        self.install(Twin(source, earlier.kept_across_edit(), earlier.draws), why, by)
         verdict = self.fit_facts(from_start=True)
         if self.last_fit.out_of_time and not verdict.clean and earlier.facts != earlier.kept_across_edit():
-            self.install(Twin(source, {**earlier.facts, **self.twin.facts}), "earlier facts kept", by="facts")
+            self.install(
+                Twin(source, {**earlier.facts, **self.twin.facts}, self.twin.draws), "earlier facts kept", by="facts"
+            )
             return self.fit_facts()
         return verdict
 
@@ -71,7 +73,8 @@ class Workbench(Desk):
         may_help = verdict.takes_facts or (patches and not verdict.clean)
         if not (settings.facts and may_help) or self._fitted == (self.twin.id, len(self.log), watched):
             return verdict
-        start = min(verdict.mismatches, default=verdict.transitions) if self.twin.facts and not from_start else 0
+        was_fitted = (self.twin.facts or self.twin.draws) and not from_start
+        start = min(verdict.mismatches, default=verdict.transitions) if was_fitted else 0
         mend = patches and self.twin.source != IDENTITY.source
         fit = self.last_fit = self.lab.fit(self.twin, self.log, start, watched=watched, mend=mend, skins=settings.skins)
         self._fitted = fit.twin.id, len(self.log), watched

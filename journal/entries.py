@@ -211,6 +211,8 @@ def from_json(kind: str, body: Json) -> Entry:
     if body.get("format", FORMAT) > FORMAT:
         raise NewerFormatError(f"this run has format {body['format']}, from a newer Twin; this one reads {FORMAT}")
     fields = {name: value for name, value in body.items() if name != "time"}
+    if "settings" in fields and fields.get("format", 1) == 1 and fields["settings"].get("max_cost") == 25:
+        fields["settings"] = fields["settings"] | {"max_cost": None}  # format 1 stored its default as if it were given
     if "transition" in fields:
         fields["transition"] = Transition.from_json(fields["transition"])
     if "action" in fields:

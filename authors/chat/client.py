@@ -11,19 +11,19 @@ from langchain_core.exceptions import ModelRefusalError
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
 
+from twin.authors.caps import check_budget
 from twin.authors.chat.calls import read_calls
 from twin.authors.chat.cost import Tariff, Usage, estimate_tokens
 from twin.authors.chat.failures import Failure
 from twin.authors.chat.messages import count_pictures, replayable, with_newest_pictures, with_pictures_after_results
 from twin.authors.chat.providers import EFFORTS, Request, provider_for
-from twin.authors.chat.settings import DEFAULT_MAX_COST, ChatSettings
+from twin.authors.chat.settings import ChatSettings
 from twin.authors.chat.streaming import joined, stream
 from twin.errors import StopRunError
 from twin.journal.entries import Call
 
 CONTEXT_TOKENS = 128_000
 REPLY_TOKENS = 48_000
-UNPRICED_TOKENS = 10_000_000
 RETRIES = 5
 MAX_WAIT_SECONDS = 120
 SMALL_WINDOWS = (2048, 4096)  # the defaults of servers that cut a prompt to fit, and do not say so
@@ -90,18 +90,6 @@ class Chat:
         wanted = self.settings.context_tokens or CONTEXT_TOKENS
         return min(wanted, max(self.window - self.reply_tokens, self.window // 4)) if self.window else wanted
 
-    def check_budget(self, spent: Mapping[str, float]) -> None:
-        cap, dollars = self.settings.max_cost, spent.get("dollars", 0)
-        if cap is not None and not self.tariff.known:
-            advice = "give --price INPUT,OUTPUT in dollars per million tokens, or 0,0 if it is free"
-            raise StopRunError("error", f"--max-cost needs the price of {self.name}: {advice}")
-        cap = DEFAULT_MAX_COST if cap is None else cap
-        if dollars >= cap:
-            raise StopRunError("budget", f"spent ${dollars:.2f} of ${cap:.2f}: raise --max-cost")
-        token_cap = self.settings.max_tokens or (None if self.tariff.known else UNPRICED_TOKENS)
-        if token_cap and (tokens := spent.get("input", 0) + spent.get("output", 0)) >= token_cap:
-            raise StopRunError("budget", f"used {tokens:,} of {token_cap:,} tokens: raise --max-tokens")
-
     def ask(
         self,
         messages: Sequence[BaseMessage],
@@ -117,7 +105,7 @@ class Chat:
             apis.sort(key=lambda api: api != self.limits.api)
         limits, failures = self.limits.but(api=apis.pop(0) if apis else None), 0
         while True:  # each pass uses up a retry, an API, or something that the request could do without
-            self.check_budget(ledger.spent())
+            check_budget(self.settings, self.tariff, ledger.spent())
             self.limits = limits
             request = Request(tools, self._effort(harder), self.reply_tokens, cache_key, limits)
             fitted = self._fitted(messages)
