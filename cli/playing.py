@@ -35,13 +35,17 @@ def play(
 def resume(folder: RunFolder, as_json: Json = False, **settings: Any) -> None:
     """Continue a run after a stop or a crash."""
     _warm_up(settings)
+    from twin.evals.sweeps.results import refresh
     from twin.graph import runs
     from twin.graph.context import Context
 
     context = Context.of(**settings)
     with runs.find(folder) as run:
         run.resume(context)
-        _watch(run, as_json)
+        try:
+            _watch(run, as_json)
+        finally:
+            refresh(run.folder.parent)  # the run may be one of a sweep's
 
 
 def export(folder: RunFolder) -> None:

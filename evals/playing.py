@@ -45,8 +45,7 @@ def play_on(run: Run, on_progress: Listener | None = None, config: Config = None
     # Not through the custom stream, which moves nodes to another thread, where Ctrl-C cannot reach them.
     run.on_progress = on_progress
     if run.history.player == "twin":
-        context = Context.of(out=run.folder, journal_url=run.journal.url)
-        build(Context, keeper=Keeper(run)).invoke({"run_id": run.name}, config, context=context)
+        build(keeper=Keeper(run)).invoke({"run_id": run.name}, config)
     else:
         with run.worded():
             RunnableLambda(lambda _: play_baseline(run), name=run.history.player).invoke(run.name, config)

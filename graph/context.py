@@ -2,11 +2,11 @@
 
 import os
 import re
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self, get_args
 
-from platformdirs import user_data_path
 from pydantic import ConfigDict, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from twin.authors.chat.settings import ChatSettings
@@ -16,6 +16,8 @@ from twin.games.base import MAX_LEVELS
 from twin.games.catalog import EPISODES
 from twin.games.process import STEP_SECONDS
 from twin.graph import parts
+from twin.journal.history import History
+from twin.journal.result import Result
 from twin.sandbox import choose_sandbox
 
 FIXED_AT_START = ("player", "online", "competition", "seed", "episodes")
@@ -44,6 +46,14 @@ class Settings(BenchSettings):
     manual: str | None = Field(None, max_length=100_000, description="Text for the author, in place of Twin's manual.")
     online: bool = Field(False, description="Play live on the ARC service, on a scorecard.")
     competition: bool = Field(False, description="Play online in competition mode.")
+
+    @classmethod
+    def checked(cls, settings: dict[str, Any]) -> Self:
+        try:
+            return cls(**settings)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise BadInputError(f"setting {problem['loc'][0]}: {problem['msg']}") from None
 
 
 class Context(Settings, ChatSettings):
@@ -107,11 +117,7 @@ class Context(Settings, ChatSettings):
     @classmethod
     def of(cls, **settings: Any) -> Self:
         """None leaves a setting unset."""
-        try:
-            return cls(**{name: value for name, value in settings.items() if value is not None})
-        except ValidationError as error:
-            problem = error.errors()[0]
-            raise BadInputError(f"setting {problem['loc'][0]}: {problem['msg']}") from None
+        return cls.checked({name: value for name, value in settings.items() if value is not None})
 
     @property
     def owner(self) -> str | None:
@@ -121,6 +127,16 @@ class Context(Settings, ChatSettings):
     @property
     def root(self) -> Path:
         return (self.out.resolve().parent if self.out else self.runs_dir).resolve()
+
+    def may_open(self, history: History) -> bool:
+        return True
+
+    def told(self, text: str) -> str:
+        """A message as the caller may read it. A server leaves out its folders."""
+        return text
+
+    def shown(self, result: Result) -> Result:
+        return result
 
     def part(self, name: Literal["model", "author"]) -> Any:
         """The user's own, or None."""
@@ -163,23 +179,6 @@ class Context(Settings, ChatSettings):
         return {"author": author, "sandbox": choose_sandbox(self.sandbox), "online": online}
 
 
-class _Served(Context):
-    may_import = False
-
-
-def context_of(given: Settings) -> Context:
-    """A server's callers give `Settings`, and its own environment supplies the paths."""
-    if isinstance(given, Context):
-        return given
-    own = _Served.of(
-        games_dir=os.environ.get("TWIN_GAMES_DIR") or None,
-        runs_dir=Path(os.environ.get("TWIN_RUNS_DIR") or user_data_path("twin") / "runs").expanduser(),
-        journal_url=os.environ.get("TWIN_JOURNAL_URL") or None,
-    )
-    if given.author in ("codex", "claude") and os.environ.get("TWIN_ALLOW_AGENTS") != "1":
-        raise BadInputError(f"author {given.author} spends this server's own login, so it needs TWIN_ALLOW_AGENTS=1")
-    return own.model_copy(update=given.model_dump(exclude_unset=True))
-
-
+@cache
 def release() -> str:
     return version("twin")

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from twin.errors import BadInputError
 from twin.graph import runs
+from twin.graph.context import Context
 from twin.graph.run import Run
 
 IDLE_SECONDS, ONLINE_IDLE_SECONDS = 300, 6 * 3600  # an online run keeps its scorecard alive while it is open
@@ -15,14 +17,19 @@ class Keeper:
     """A run is lent to one node at a time. A node dispatched twice opens it anew, and the journal's lock refuses it."""
 
     def __init__(self, held: Run | None = None) -> None:
-        """`held` is a run that the graph's caller opened, and will close."""
+        """`held` is the graph's only run, which its caller opened, and will close."""
         self.held = held
         self._waiting: dict[Path, tuple[Run, threading.Timer]] = {}
 
-    def take(self, folder: Path, journal_url: str | None) -> Run:
-        if self.held and self.held.folder == folder:
-            return self.held
-        return self._withdraw(folder) or runs.find(folder, journal_url)
+    def take(self, folder: Path, context: Context) -> Run:
+        """Refuses a run that is not the caller's, without disturbing it."""
+        waiting, _ = self._waiting.get(folder, (None, None))
+        if not waiting or context.may_open(waiting.history):
+            run = self._withdraw(folder) or runs.find(folder, context.journal_url)
+            if context.may_open(run.history):
+                return run
+            run.close()
+        raise BadInputError(f"run {folder.name} is not yours")
 
     @contextmanager
     def lent(self, run: Run) -> Iterator[Run]:

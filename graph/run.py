@@ -83,6 +83,8 @@ class Run:
         self.on_progress: Listener | None = None  # takes the events that would go to the custom stream
         self.supplied = supplied or {}  # see Context.supplied
         self.equipment = Equipment(self.history, self.supplied, game)
+        self.context = Context()  # of whoever last asked to play it
+        self.idle_steps, self.idle_at = 0, -1  # steps that the graph has taken since this entry
         self._versions_saved = 0
 
     def __enter__(self) -> Self:
@@ -106,6 +108,7 @@ class Run:
     def bench(self) -> Workbench:
         equipment, settings = self.equipment, self.settings
         if equipment.bench is None:
+            self.note_sitting()
             author = self.author or equipment.author(TWIN_AUTHOR)
             equipment.bench = Workbench(self.history, equipment.sandbox, settings, author, settings.author)
         return equipment.bench
@@ -139,7 +142,7 @@ class Run:
 
     def supply(self, context: Context) -> None:
         """Takes what the journal cannot keep, such as a model that was given as an object."""
-        supplied = self.supplied | context.supplied()
+        self.context, supplied = context, self.supplied | context.supplied()
         if "objects" in self.supplied:
             supplied["objects"] = self.supplied["objects"] | supplied["objects"]
         if supplied != self.supplied:
@@ -154,8 +157,8 @@ class Run:
         with self.locked():
             earlier = self.history.standing.settings
             if self.history.log[-1].phase != "won":
-                self.supply(context)
                 stored = context.stored(earlier)
+                self.supply(context)
                 settings = Context.of(**{"imports": {}} | stored | self.supplied)
                 for part, path in settings.imports.items():
                     if path == parts.NO_PATH and (part != "model" or settings.author == "model"):
@@ -165,6 +168,19 @@ class Run:
                 if stored != earlier:
                     self._drop_equipment()
                 self.equipment.wording = words
+
+    def note_sitting(self) -> None:
+        """Play can go on with no `resume` under another release or other prompts, as after a deploy."""
+        standing, now = self.history.standing, (release(), self.equipment.wording.fingerprint)
+        if not standing.stop and (standing.sittings[-1].release, standing.sittings[-1].prompts) != now:
+            self.history.record(Resumption(standing.settings, FORMAT, *now))
+
+    def follow(self, context: Context) -> None:
+        """In mid-play: takes up any setting that the caller has changed."""
+        if context != self.context:
+            if context.stored(self.history.standing.settings) != self.history.standing.settings:
+                self.resume(context)
+            self.supply(context)
 
     def stop(self, cause: StopRunError) -> Result:
         game, earlier = self.equipment.game, self.history.standing.stop

@@ -2,25 +2,32 @@
 
 import hashlib
 import json
+from functools import lru_cache
 from typing import Annotated, Any, TypedDict
 
+from langchain_core.messages import AnyMessage
 from pydantic import BaseModel, Field, ValidationError
 
+from twin.authors.pictures import data_url, png
 from twin.errors import BadInputError
+from twin.frames import Grid
 from twin.journal.history import History
 
-MAX_STATE = 31_000  # bytes of JSON
+MAX_STATE, MESSAGES_BYTES = 60_000, 24_000  # as JSON
+PICTURES = ("predicted", "real", "difference")
+CUT = " [cut]"
 
 
 class Input(BaseModel):
     game: str = Field("", description="A game's id. Empty plays a practice game.")
     run_id: str = Field("", description="Optional name for the run. If that run exists, it goes on.")
     starting_twin: str = Field("", description="Optional source of the twin to start from.")
+    messages: list[AnyMessage] = Field([], description="Optional hints for the author. They mark the run as helped.")
 
     @classmethod
     def of(cls, state: "State") -> "Input | None":
         """None in mid-play. LangGraph passes input on unchecked."""
-        given = {name: value for name in cls.model_fields if (value := state.get(name))}
+        given = {name: value for name in ("game", "run_id", "starting_twin") if (value := state.get(name))}
         if not given and state.get("status") == "playing":
             return None
         try:
@@ -54,6 +61,12 @@ class State(Output, total=False):
     actions: int
     verdict: VerdictSummary | None
     counterexample: str
+    predicted: Annotated[str, "the counterexample's frame as the twin drew it, as a PNG data URL"]
+    real: Annotated[str, "and as the game did"]
+    difference: Annotated[str, "the real frame's cells that the twin got wrong"]
+    messages: list[AnyMessage]
+    notes: Annotated[str, "the author's"]
+    spent: Annotated[dict[str, float], "turns, tokens and dollars so far"]
     plan: list[list[int]]
     purpose: str
     goal: Annotated[str, "the hypothesis being played, or why there is no plan"]
@@ -64,6 +77,7 @@ class State(Output, total=False):
 
     twin_id: str
     twin_shown: Annotated[str, "the fingerprint of `twin` before any edit"]
+    messages_shown: Annotated[str, "marks what `messages` holds"]
     head: Annotated[str, "the hash of the journal entry with the last transition"]
     seq: Annotated[int, "the last journal entry that this state has seen"]
     thread: Annotated[str, "the thread that plays the run: a copy of it forks"]
@@ -71,17 +85,39 @@ class State(Output, total=False):
 
 # What a thread shows of one run must not be taken for the next's.
 BLANK: State = {"verdict": None, "counterexample": "", "purpose": "", "goal": "", "obstacle": None, "twin": ""}
+BLANK |= {"predicted": "", "real": "", "difference": "", "finding": "", "messages_shown": ""}
 
 
+@lru_cache(maxsize=64)
 def fingerprint(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
+def picture(frame: Grid) -> str:
+    return data_url(png([frame], zoom=2))
+
+
+def cut(text: str, limit: int) -> str:
+    """As much of the text as takes `limit` bytes of JSON, where a character can take twelve."""
+    text = text.encode(errors="replace").decode()
+    kept = text[:limit]
+    while (size := len(json.dumps(kept)) - 2) > limit:
+        kept = kept[: len(kept) * limit // size]
+    return text if kept == text else kept + CUT
+
+
 def showing(source: str, state: State) -> State:
     """The fields that show a twin, which gets whatever room the rest of the state leaves."""
-    if len(json.dumps(state | {"twin": source}, default=str)) > MAX_STATE:
+    rest = {name: value for name, value in state.items() if name not in ("twin", "messages")}
+    room = MAX_STATE - (MESSAGES_BYTES if state.get("messages") else 0)
+    if len(json.dumps(rest, default=str)) + _json_bytes(source) > room:
         source = "# Too long to show: it is latest.twin in the run's folder, and /twin/runs/RUN/twin.py on a server."
     return {"twin": source, "twin_shown": fingerprint(source)}
+
+
+@lru_cache(maxsize=64)
+def _json_bytes(source: str) -> int:
+    return len(json.dumps(source))
 
 
 def edited_twin(state: State) -> str | None:

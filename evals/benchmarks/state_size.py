@@ -19,7 +19,7 @@ from twin.graph.builder import build
 from twin.graph.context import Context
 from twin.journal.storage import FILENAME
 
-STATE_LIMIT = 32_000
+STATE_LIMIT = 64_000
 ROWS = 5
 
 
@@ -41,10 +41,14 @@ def measure(game: str, games_dir: Path | None, actions: int, out: Path) -> Itera
     )
     largest, due = 0, 1
     for step, state in enumerate(states):
-        largest, taken = max(largest, len(json.dumps(state))), state.get("actions", 0)
+        largest, taken = max(largest, size_of(state)), state.get("actions", 0)
         if state.get("result") or (due < ROWS and taken >= due * actions / ROWS):
             due += 1
             yield Row(taken, step, largest, _bytes_of_run(out), _bytes_in([saver.storage, saver.blobs, saver.writes]))
+
+
+def size_of(state: dict[str, Any]) -> int:
+    return len(json.dumps(state, default=lambda message: message.model_dump()))
 
 
 def _bytes_of_run(folder: Path) -> int:

@@ -2,8 +2,11 @@
 
 from itertools import islice
 
+import numpy as np
+
+from twin.authors.pictures import GUTTER
 from twin.authors.workbench import Workbench
-from twin.graph.state import State, edited_twin, fingerprint
+from twin.graph.state import State, cut, edited_twin, fingerprint, picture
 from twin.journal.entries import TWINS_GOAL, Aim
 
 SHOWN_CELLS = 12
@@ -17,6 +20,7 @@ def validate(state: State, bench: Workbench) -> State:
     verdict = bench.verdict()
     at = verdict.first_mismatch
     wrong = f"{len(verdict.mismatches)} are wrong, the first at #{at}"
+    update |= _counterexample(bench, at)
     return update | {
         "verdict": {
             "clean": verdict.clean,
@@ -25,7 +29,6 @@ def validate(state: State, bench: Workbench) -> State:
             "transitions": verdict.transitions,
             "first_mismatch": at,
         },
-        "counterexample": "" if at is None else _counterexample(bench, at),
         "did": f"replayed {verdict.entries} frames: {'all match' if verdict.clean else wrong}",
     }
 
@@ -37,11 +40,17 @@ def _adopt(bench: Workbench, source: str) -> None:
             bench.history.record(Aim("goal", TWINS_GOAL))
 
 
-def _counterexample(bench: Workbench, at: int) -> str:
+def _counterexample(bench: Workbench, at: int | None) -> State:
+    """The first frame that the twin gets wrong, in words and in pictures."""
+    shown: State = {"counterexample": "", "predicted": "", "real": "", "difference": ""}
+    if at is None:
+        return shown
     entry, cause = bench.log[at], bench.verdict().error
     if not cause and (predicted := bench.predictor.frames(bench.twin, bench.log, [at]).get(at)) is not None:
-        wrong = zip(*(predicted != entry.frame).nonzero(), strict=True)
-        real = entry.frame
-        cause = "; ".join(f"y {y} x {x} is {real[y, x]}, not {predicted[y, x]}" for y, x in islice(wrong, SHOWN_CELLS))
-        cause = f"{(predicted != real).sum()} wrong: {cause}"
-    return f"#{at}, action {entry.action}: {cause}"[:1000]
+        real, wrong = entry.frame, predicted != entry.frame
+        cells = islice(zip(*wrong.nonzero(), strict=True), SHOWN_CELLS)
+        cause = "; ".join(f"y {y} x {x} is {real[y, x]}, not {predicted[y, x]}" for y, x in cells)
+        cause = f"{wrong.sum()} wrong: {cause}"
+        difference = np.where(wrong, real, GUTTER)
+        shown |= {"predicted": picture(predicted), "real": picture(real), "difference": picture(difference)}
+    return shown | {"counterexample": cut(f"#{at}, action {entry.action}: {cause}", 1000)}

@@ -1,6 +1,5 @@
 """Forks, copies, crashes and edits, on the server's graph in this process."""
 
-import json
 from contextlib import closing
 
 import pytest
@@ -9,6 +8,7 @@ from langgraph.types import Command
 
 from tests.arc_server import arc_server
 from twin.errors import BadInputError
+from twin.evals.benchmarks.state_size import STATE_LIMIT, size_of
 from twin.graph import runs
 from twin.graph.builder import build
 from twin.graph.context import Settings
@@ -123,13 +123,13 @@ def test_input_tried_again_does_not_undo_a_later_twin(graph, maze, maze_source):
     assert (state["twin"], state["actions"]) == (later, 3)
 
 
-@pytest.mark.parametrize("padding", [24_000, 29_000, 200_000])
+@pytest.mark.parametrize("padding", [50_000, 200_000])
 def test_state_stays_small_whatever_the_twins_size(graph, maze, folder, padding):
     source = f"{maze['starting_twin']}#{'x' * padding}\n"
     run = graph.invoke(maze | {"starting_twin": source}, THREAD, context={"max_actions": 3})["run"]
     states = [step.values for step in graph.get_state_history(THREAD) if step.values.get("run")]
-    assert max(len(json.dumps(state)) for state in states) < 32_000
-    assert (states[0]["twin"] == source) == (padding == 24_000)
+    assert max(map(size_of, states)) < STATE_LIMIT
+    assert (states[0]["twin"] == source) == (padding == 50_000)
     assert runs.read(folder / run).twin.source == source
 
 
