@@ -22,8 +22,9 @@ def context_of(runtime: Runtime[Any], schema: type[Settings], own: dict[str, Any
     # A parent graph's context and `configurable` hold other things too.
     asked = {name: value for name, value in (get_config()["configurable"] | _as_dict(given)).items() if name in names}
     if is_served:
-        if isinstance(given, Context):
-            refuse_unknown("setting", given.model_fields_set, names)
+        if isinstance(given, Context) and (extra := given.model_fields_set - names.keys()):
+            advice = "its operator gives paths and parts to twin.server.assistant.assistant"
+            raise BadInputError(f"on a server a caller cannot set {', '.join(sorted(extra))}: {advice}")
         caller = server.user.identity if server and server.user else None
         return ServedContext.for_caller(caller or None, Settings.checked(asked).model_dump(exclude_unset=True), own)
     if isinstance(given, Context) and not own and asked.keys() <= given.model_fields_set:

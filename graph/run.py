@@ -52,8 +52,15 @@ class Equipment:
     def sandbox(self) -> Sandbox:
         return self._closing.enter_context(closing(open_sandbox(choose_sandbox(self.settings.sandbox))))
 
+    def note_sitting(self) -> None:
+        """Play can go on with no `resume` under another release or other prompts, as after a deploy."""
+        standing, now = self.history.standing, (release(), self.wording.fingerprint)
+        if not standing.stop and (standing.sittings[-1].release, standing.sittings[-1].prompts) != now:
+            self.history.record(Resumption(standing.settings, FORMAT, *now))
+
     def author(self, role: Role[Any]) -> Author[Any]:
         """The one that the settings name, in a role."""
+        self.note_sitting()
         settings = self.settings
         if own := settings.part("author"):
             return parts.OwnAuthor(own)
@@ -108,7 +115,6 @@ class Run:
     def bench(self) -> Workbench:
         equipment, settings = self.equipment, self.settings
         if equipment.bench is None:
-            self.note_sitting()
             author = self.author or equipment.author(TWIN_AUTHOR)
             equipment.bench = Workbench(self.history, equipment.sandbox, settings, author, settings.author)
         return equipment.bench
@@ -168,12 +174,6 @@ class Run:
                 if stored != earlier:
                     self._drop_equipment()
                 self.equipment.wording = words
-
-    def note_sitting(self) -> None:
-        """Play can go on with no `resume` under another release or other prompts, as after a deploy."""
-        standing, now = self.history.standing, (release(), self.equipment.wording.fingerprint)
-        if not standing.stop and (standing.sittings[-1].release, standing.sittings[-1].prompts) != now:
-            self.history.record(Resumption(standing.settings, FORMAT, *now))
 
     def follow(self, context: Context) -> None:
         """In mid-play: takes up any setting that the caller has changed."""

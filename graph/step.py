@@ -28,7 +28,7 @@ def take_step(run: Run, state: State, work: Work) -> State:
     report_progress(run, node)
     hinted = False
     try:
-        run.note_sitting()
+        run.equipment.note_sitting()
         hinted = take_hints(state, run.history)
         _check_progress(run)
         if run.history.playthrough.claim or state.get("head") != run.history.playthrough.head:

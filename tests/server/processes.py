@@ -45,10 +45,10 @@ def project_copy(folder):
 
 
 class ServerProcess:
-    def __init__(self, command, folder, env):
+    def __init__(self, command, folder, env, project=None):
         port = free_port()
         self.url, self.folder, self.log = f"http://127.0.0.1:{port}", folder, folder / "server.log"
-        self.project = project_copy(folder / "project")
+        self.project = shutil.copytree(project, folder / "project") if project else project_copy(folder / "project")
         own = {"PYTHONPATH": str(self.project), "XDG_DATA_HOME": str(folder / "data"), "OPENBLAS_NUM_THREADS": "1"}
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
@@ -81,12 +81,12 @@ class ServerProcess:
     def answers(self):
         assert self.process.poll() is None, self.log.read_text()[-3000:]
         with suppress(httpx.TransportError):
-            return httpx.get(f"{self.url}/twin/games", verify=False).is_success
+            return httpx.get(f"{self.url}/twin/games", verify=False).status_code in (200, 401)
 
 
-def dev_server(folder, env=None, reload=False):
-    options = ["--no-browser", "--n-jobs-per-worker", "2", *["--no-reload"] * (not reload)]
-    return ServerProcess([LANGGRAPH, "dev", *options], folder, env or {})
+def dev_server(folder, env=None, reload=False, project=None):
+    command = [LANGGRAPH, "dev", "--no-browser", "--n-jobs-per-worker", "2"]
+    return ServerProcess(command if reload else [*command, "--no-reload"], folder, env or {}, project)
 
 
 def aegra_server(folder, env):

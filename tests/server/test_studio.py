@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import numpy as np
 import pytest
 from langgraph_sdk import get_sync_client
 from PIL import Image
@@ -53,6 +54,10 @@ def get(server, path):
     return httpx.get(f"{server.url}/twin/{path}", timeout=60)
 
 
+def cells(picture):
+    return np.array(Image.open(io.BytesIO(base64.b64decode(picture.partition(",")[2]))))[::2, ::2]
+
+
 def entries(server, run):
     return get(server, f"runs/{run}/journal").json()["entries"]
 
@@ -71,7 +76,7 @@ def test_a_game_is_won_with_no_key_and_its_progress_result_and_report_are_served
     state = thread.run({"game": "ferry"})["values"]
     result, run = state["result"], state["run"]
     assert (result["status"], result["author"], result["levels_completed"]) == ("won", "builtin", 3)
-    assert Image.open(io.BytesIO(base64.b64decode(state["board"].partition(",")[2]))).size == (128, 128)
+    assert cells(state["board"]).shape == (64, 64)
     counts = [part.data["actions"] for part in thread.events if part.event == "custom"]
     assert counts == sorted(counts) and set(counts) == set(range(result["actions"] + 1))
     assert get(server, f"runs/{run}").json() == result
@@ -123,7 +128,7 @@ def test_a_past_step_forks_into_a_new_run(client, server, edited):
     assert entries(server, first["run"]) == before
     shared = step["values"]["seq"] + 1
     assert entries(server, fork["run"])[:shared] == before[:shared]
-    assert audit(fork["result"]["run"], "local").clean
+    assert audit(server.folder / "data/twin/runs" / fork["run"], "local").clean
 
 
 def test_concurrent_threads_share_nothing(client):
@@ -136,23 +141,48 @@ def test_concurrent_threads_share_nothing(client):
         assert state["status"] == "won"
 
 
-@pytest.mark.parametrize("channel", ["context", "config"])
-def test_callers_choose_no_path_and_no_endpoint(client, server, model, tmp_path, channel):
-    (tmp_path / "twin.py").write_text(LAMPS)
-    asked = len(model.requests)
-    with ModelServer([Call("play", {})]) as other:
-        settings = {"author": "model", "base_url": other.url, "twin": str(tmp_path / "twin.py")}
-        settings |= {name: str(tmp_path / name) for name in ("out", "runs_dir", "games_dir", "journal_url")}
-        options = {"context": settings} if channel == "context" else {"config": {"configurable": settings}}
-        result = Thread(client).run({"game": "maze"}, **options)["values"]["result"]
-    assert result["status"] == "won" and result["run"].startswith(str(server.folder / "data"))
-    assert not other.requests and len(model.requests) > asked
-    assert [path.name for path in tmp_path.iterdir()] == ["twin.py"]
+def test_every_step_shows_what_it_did_and_what_the_author_read_and_said(client, model):
+    wrong = MAZE.replace("full=10", "full=11")
+    model.requests.clear()
+    model.script = [Call("edit", {"source": wrong}), Call("edit", {"source": MAZE, "onward": True})]
+    given = {"game": "maze", "messages": [{"role": "user", "content": "Mind the bar."}]}
+    context = {"author": "model", "skins": False, "manual": "Win. {{ 6 * 7 }}"}
+    parts = list(client.runs.stream(Thread(client).id, "twin", input=given, context=context, stream_mode="updates"))
+    updates = [step for part in parts if part.event == "updates" for step in part.data.items()]
+    assert len(updates) > 15 and all(update["did"] for _, update in updates)
+
+    first = next(update for node, update in updates if node == "GoalWall")
+    brief, reply, answer = first["messages"]
+    assert "Mind the bar." in json.dumps(brief) and reply["tool_calls"][0]["args"]["source"] == wrong
+    assert answer["tool_call_id"] == reply["tool_calls"][0]["id"] and first["spent"]["input"] == 1000
+    assert "Win. {{ 6 * 7 }}" in json.dumps(model.requests[0])
+
+    node, found = next((node, update) for node, update in updates if update.get("counterexample"))
+    predicted, real, difference = (cells(found[name]) for name in ("predicted", "real", "difference"))
+    y, x = (int(axis[0]) for axis in (predicted != real).nonzero())
+    assert node == "Validate" and f"y {y} x {x} is {real[y, x]}, not {predicted[y, x]}" in found["counterexample"]
+    assert ((difference == real) == (predicted != real)).all()
+    assert found["messages"][-1]["content"][1]["image_url"]["url"] == found["predicted"]
+    assert (updates[-1][1]["result"]["status"], updates[-1][1]["result"]["helped"]) == ("won", True)
+
+
+@pytest.mark.parametrize("name", ["base_url", "prompts", "twin", "out", "imports", "max_action"])
+def test_callers_choose_no_path_and_no_endpoint(client, tmp_path, name):
+    settings = {name: str(tmp_path / name)}
+    for options in ({"context": settings}, {"config": {"configurable": settings}}):
+        *_, error = client.runs.stream(None, "twin", input={"game": "maze"}, **options)
+        assert f"no setting '{name}'" in error.data["message"]
 
 
 @pytest.mark.parametrize(
     ("given", "cause"),
-    [({"run_id": "../up"}, "run_id"), ({"game": "../maze"}, "did you mean maze"), ({"game": 7}, "must be text")],
+    [
+        ({"run_id": "../up"}, "run_id"),
+        ({"game": "../maze"}, "did you mean maze"),
+        ({"game": 7}, "must be text"),
+        ({"game_id": "lamps"}, "did you mean game"),
+        ({"game": "tests.server.test_parts:Corridor"}, "not allowed"),
+    ],
 )
 def test_bad_input_names_its_cause(client, given, cause):
     [error] = [part.data for part in client.runs.stream(None, "twin", input=given) if part.event == "error"]
