@@ -1,0 +1,20 @@
+"""Turn parts of the method off, and compare. Every side starts from the same twin, so only the harness differs."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import twin
+
+SIDES = {
+    "default": {},
+    "paper": {"preset": "paper"},
+}
+
+for name, settings in SIDES.items():
+    given = Path(__file__).with_name("lamps.twin")
+    twin.sweep(["lamps"], out=Path("ablation", name), twin=given, author="external", **settings)
+
+# twin.compare(*folders) gives the same figures as objects.
+command = Path(sys.executable).with_name("twin")
+subprocess.run([command, "compare", *(Path("ablation", name) for name in SIDES)], check=True)
