@@ -11,7 +11,14 @@ from typing import Any
 import jinja2
 
 from twin.errors import BadInputError
-from twin.evals.metrics.figures import Figures, Measurements, measurements_of, with_saved_untaken
+from twin.evals.metrics.figures import (
+    PAPER_CORRELATION,
+    Figures,
+    Measurements,
+    goal_plan_correlation,
+    measurements_of,
+    with_saved_untaken,
+)
 from twin.evals.metrics.measuring import run_folder
 from twin.evals.metrics.story import Story
 from twin.evals.report.charts import RunRow, scatter
@@ -49,9 +56,18 @@ def render_sweep(folder: Path | str, with_runs: bool = False) -> str:
     by_game = grouped(sweep.games, lambda game: game.game_id)
     scores = {name: mean(game.score for game in seeds) or 0 for name, seeds in by_game.items()}
     rows.sort(key=lambda row: (-scores[row.game.game_id], row.game.game_id, row.game.seed))
-    figures = Figures.pooled([row.measured.figures for row in rows if row.measured])
-    reference = _reference(by_game)
-    return _render("sweep", (), sweep=sweep, rows=rows, figures=figures, scatter=scatter(rows), reference=reference)
+    measured = [row.measured for row in rows if row.measured]
+    return _render(
+        "sweep",
+        (),
+        sweep=sweep,
+        rows=rows,
+        scatter=scatter(rows),
+        reference=_reference(by_game),
+        figures=Figures.pooled([run.figures for run in measured]),
+        correlation=goal_plan_correlation(measured),
+        paper_correlation=PAPER_CORRELATION,
+    )
 
 
 def write_report(folder: Path | str, journal_url: str | None = None) -> Path:

@@ -257,6 +257,7 @@ def test_a_sweep_has_a_score_map_a_dot_for_each_level_and_links_to_its_runs(visi
     expect(cells).to_have_class(["par", "unfinished", "unseen"])
     expect(page.locator("#scatter circle")).to_have_class(["cleared", ""] * 2)
     expect(page.locator("#map .fault")).to_contain_text(["is damaged", "is missing"])
+    expect(page.locator("#figures tr", has_text="Goal recall")).to_contain_text("77.1%")
     expect(page.locator(".tile dt")).to_contain_text(["Levels, mean of 4 seeds", "Time, all seeds"])
     page.set_viewport_size({"width": 390, "height": 700})
     assert page.evaluate(CUT_OFF) == []
