@@ -70,7 +70,10 @@ def checked(bench: Workbench, route: Decision) -> Decision:
         fault = phrase(reason, action=route.actions[0], available=list(bench.log[-1].available))
         return Decision(obstacle="fault", fault=phrase("unplayable", fault=fault))
     predictions, error = bench.predictor.predict(bench.twin, bench.log, route.actions)
-    if route.purpose == "goal" and route.search and not error and not any(step.goal for step in predictions):
+    # In a twin that draws, a plan or a prediction may stop short of the goal.
+    must_arrive = route.purpose == "goal" and route.search and route.search.chance_of_win is None
+    arrives_or_draws = any(step.goal or step.outcomes for step in predictions)
+    if must_arrive and not error and not arrives_or_draws:
         return Decision(obstacle="fault", fault=phrase("branches_differ"))  # the predictor took no other branch
     actions = route.actions[: len(predictions)]
     return replace(route, actions=actions, fault=error, obstacle=None if actions else "fault")

@@ -33,6 +33,7 @@ class Portfolio:
         self.solve: Solve | None = None
         self.nearest: Nearest | None = None
         self.goal_at_start = False
+        self.chance_of_win: float | None = None
         self.states = 0
         self.latest: dict[str, Reply] = {}
         self.seconds: defaultdict[str, float] = defaultdict(float)
@@ -72,6 +73,9 @@ class Portfolio:
         if reply.solve:
             reply.samples, reply.seconds = {"solve": 1}, reply.solve.seconds
             self._record("solve", reply)
+        elif reply.chance_of_win is not None:
+            self.chance_of_win = reply.chance_of_win
+            self._record("policy", reply)
 
     def search(self) -> None:
         budget = self._limits.seconds

@@ -10,7 +10,7 @@ from twin.limits import Limit
 
 MAX_PLAN = 5000
 
-type Strategy = Literal["solve", "exact", "width", "beam", "coarse", "shorten"]
+type Strategy = Literal["solve", "policy", "exact", "width", "beam", "coarse", "shorten"]
 type Actions = Annotated[list[Action], PlainValidator(lambda raw: [Action.of(action) for action in raw[:MAX_PLAN]])]
 type Text = Annotated[str, AfterValidator(lambda text: text[:2000])]
 type Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -49,6 +49,7 @@ class Search:
     limit: Limit | None = None  # the one that was reached, if the outcome is "budget"
     goal_at_start: bool = False
     solve: Solve | None = None
+    chance_of_win: float | None = None  # in a twin that draws, where the plan goes no further than the first draw
     reveals: float = 0.0  # what the probe would show
     start: str = ""  # the state that was searched from. This, `nearest` and `open_holes` are given if there is no plan
     nearest: Nearest | None = None
@@ -75,6 +76,7 @@ class Reply(BaseModel):
     # To "begin":
     goal_at_start: bool = False
     solve: Solve | None = None
+    chance_of_win: Amount | None = None
     # To a strategy's turn:
     ending: Literal["found", "exhausted"] | Limit | None = None
     shortest: bool = False

@@ -25,7 +25,7 @@ SLACK_SECONDS = 5
 
 class Searcher:
     def __init__(self, sandbox: Sandbox) -> None:
-        self._followers = [Follower(sandbox) for _ in range(MAX_WORKERS)]  # each starts its worker when first asked
+        self._followers = [Follower(sandbox, rewinds=True) for _ in range(MAX_WORKERS)]  # each starts when first asked
         self._attempts = count()
         self._megabytes: dict[int, float] = {}  # each worker's peak
 
@@ -111,6 +111,7 @@ class Searcher:
             megabytes=sum(self._megabytes.values()),
             note=next((reply.crash for reply in first.latest.values() if reply.crash), ""),
             shortest=last.shortest,
+            chance_of_win=last.chance_of_win,
             found_by=last.found_by,
             goal_at_start=first.goal_at_start,
             solve=last.solve if plan else first.solve,

@@ -42,20 +42,24 @@ class Attempt:
         """With no target, it heads for the twin's goal."""
         self.planner, self.twin, self.available, self.target = planner, planner.twin, available, target
         self.limits, self.reached = limits, target or planner.twin.goal_reached
-        self.start = planner.first if after_reset else planner.state
+        self.start = self.twin.after_reset(planner.state, planner.first) if after_reset else planner.state
         self.best: list[Action] = []
         self._heuristic = None if target or limits.plain else self.twin.hooks.get("heuristic")
         self._pixels = self.twin.pixels(self.start)
         self._strategies: dict[str, Strategy] = {}
 
     def begin(self, seconds: float) -> dict[str, Any]:
-        """Looks at the start state, and gives the twin's own `solve` its chance."""
+        """Looks at the start state, and tries the twin's own `solve`, or else the policy of a twin that draws."""
         reply: dict[str, Any] = {"goal_at_start": bool(self.reached(self.start))}
-        if seconds and "solve" in self.twin.hooks and not self.target and not self.limits.plain:
+        if not seconds or self.target or self.limits.plain:
+            return reply
+        if "solve" in self.twin.hooks:
             timer = Timer(seconds)
             outcome, detail = self._solve(seconds)
             reply |= {"plan": self.best, "solve": {"outcome": outcome, "seconds": timer.spent(), "detail": detail}}
             self._check_start()
+        elif (policy := self.planner.policy(self.available)) and (advice := policy.advise(self.start, seconds)):
+            reply |= {"plan": advice.actions, "chance_of_win": advice.chance_of_win}
         return reply
 
     def _solve(self, seconds: float) -> tuple[str, str]:
@@ -179,14 +183,13 @@ class Attempt:
 
     @cached_property
     def _guide(self) -> Guide:
-        steps = [step for steps in self.planner.walks(self.available) for step in steps]
-        return Guide(self.twin, self.target, steps, self.planner.wins)
+        return self.planner.guide(self.available, self.target)
 
     def _play(self, plan: Sequence[Action]) -> list[State]:
         """The state after each action, as far as the goal or the end of the game."""
         state, states = self.start, []
         for action in plan:
-            state = self.twin.step(state, action) if action.id else self.planner.first
+            state = self.twin.step(state, action) if action.id else self.twin.after_reset(state, self.planner.first)
             states.append(state)
             if self.reached(state) or self.twin.game_over(state):
                 break

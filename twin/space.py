@@ -1,21 +1,26 @@
-"""A twin's states as a search space. Every search gets a state's successors from `Space.successors`."""
+"""A twin's states as a search space. Every search gets a state's successors from here."""
 
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
+from random import Random
 from typing import Any, NamedTuple
 
-from twin.contract import Hook, Simulator, State, explain
+from twin.contract import ContractError, Hook, Simulator, State, explain
+from twin.dice import dice
 from twin.facts import facts
 from twin.frames import Action
 from twin.limits import Limits, Memory, OutOfBudgetError, Timer, peak_megabytes
 from twin.moves import Macro, Move, Moves
+from twin.outcomes import outcomes
 
 SAMPLE_SIZE = 512
 LONGEST_BETWEEN_LOOKS = 64
+SAMPLED_OUTCOMES = 3
 MAX_UNKNOWNS = 4096
 
+type Outcomes = list[tuple[float, State]]  # each with its probability
 type Path = tuple[Move, "Path"] | None  # last move first, so that routes share their beginnings
 
 
@@ -33,6 +38,18 @@ def actions_of(path: Path) -> list[Action]:
         move, path = path
         actions += reversed(move) if isinstance(move, Macro) else [move]
     return actions[::-1]
+
+
+def sampled_outcomes(chooser: Random, twin: Simulator, state: State, action: Action) -> Outcomes:
+    """A few outcomes by the learned odds. They are approximate where one draw changes the options of the next."""
+    child, rolls = dice.step(twin.step, state, action, ())
+    if not rolls:
+        return [(1, child)]
+    odds, sampled = [dice.odds.of(roll.name, roll.options) for roll in rolls], []
+    for _ in range(SAMPLED_OUTCOMES):
+        picks = [("", chooser.choices(range(len(weights)), weights)[0], 0) for weights in odds]
+        sampled.append((1 / SAMPLED_OUTCOMES, dice.step(twin.step, state, action, picks)[0]))
+    return sampled
 
 
 @dataclass
@@ -103,6 +120,27 @@ class Space:
             if not facts.step_unknown or not self._set_aside(state, move, child, (move, path)):
                 children.append((child, (move, path), 1))
         return children
+
+    def gambles(self, state: State, chooser: Random | None = None) -> list[tuple[Action, Outcomes]]:
+        """For a twin that draws: each action with all its outcomes, or with a sample of them if given a `chooser`.
+
+        Macros are taken apart, since any of their steps may draw.
+        """
+        take = partial(sampled_outcomes, chooser) if chooser else outcomes
+        actions = (action for move in self.moves(state) for action in (move if isinstance(move, Macro) else [move]))
+        results = []
+        for action in dict.fromkeys(actions):
+            facts.step_unknown = False
+            try:
+                result = take(self.twin, state, action)
+            except (ContractError, MemoryError):
+                raise
+            except Exception as error:
+                self._crashed(action, error)
+                continue
+            if self.trusts(state, action):
+                results.append((action, result))
+        return results
 
     def _crashed(self, move: Move, error: Exception) -> None:
         facts.step_unknown = False

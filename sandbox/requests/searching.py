@@ -13,9 +13,8 @@ from twin.limits import Limits, Memory, Timer, peak_megabytes
 from twin.planner import Planner
 from twin.sandbox.requests.session import Message, session
 from twin.sandbox.worker import capacity
-from twin.script import Cue, cues_of
+from twin.script import cues_of
 
-_script: list[Cue] = []
 _attempts: dict[int, Attempt] = {}  # only the latest, by the host's number for it
 
 
@@ -48,15 +47,16 @@ def discover(request: Message) -> Message:
     megabytes = peak_megabytes() + MEMORY_SHARES["exact"] * capacity.current.megabytes
     space = _planner().space(request["available"], Limits(**request["limits"]), megabytes)
     rank = goals.five_signals if request["ranking"] == "signals" else goals.discover
-    return {"candidates": rank(_planner(), _script, space, request["may_reset"]), "megabytes": peak_megabytes()}
+    return {
+        "candidates": rank(_planner(), _planner().trail.script, space, request["may_reset"]),
+        "megabytes": peak_megabytes(),
+    }
 
 
 def _prepare(request: Message) -> None:
     Memory.is_short = False
     signal.signal(signal.SIGUSR1, lambda *_: setattr(Memory, "is_short", True))  # sent by the supervisor
-    cues = cues_of(request["script"])
-    _script.extend(cues)
-    _planner().follow(cues)
+    _planner().follow(cues_of(request["script"]), request["start"])
 
 
 def _clear_memory() -> None:

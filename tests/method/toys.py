@@ -83,7 +83,7 @@ class InProcess:
         request = json.loads(json.dumps(request))
         if fresh:
             session.load(request["twin"]["source"], request["twin"]["facts"])
-            for forget in (searching._planner.cache_clear, searching._script.clear, searching._attempts.clear):
+            for forget in (searching._planner.cache_clear, searching._attempts.clear):
                 forget()
         try:
             return json.loads(json.dumps(getattr(searching, request["op"])(request)))
