@@ -8,7 +8,8 @@ from typing import Any
 from platformdirs import user_data_path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from twin.authors.chat.client import CONTEXT_TOKENS, REPLY_TOKENS, UNPRICED_TOKENS
+from twin.authors.caps import UNPRICED_TOKENS
+from twin.authors.chat.client import CONTEXT_TOKENS, REPLY_TOKENS
 from twin.authors.chat.settings import DEFAULT_MAX_COST
 from twin.errors import BadInputError
 from twin.graph.context import Context, Settings
