@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import math
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -119,17 +118,12 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": _number, "dollars": _dollars, "duration": _duration, "percent": _percent}
+    environment.filters |= {"number": _number, "dollars": _dollars, "duration": _duration}
     return environment
 
 
 def _number(value: float | None, places: int = 1) -> str:
     return "-" if value is None else f"{value:,.{places}f}".removesuffix(".0")
-
-
-def _percent(share: float | None) -> str:
-    """Rounded down, so that 100% means all."""
-    return "-" if share is None else f"{_number(math.floor(round(share * 1000, 6)) / 10)}%"
 
 
 def _dollars(value: float | None) -> str:

@@ -170,7 +170,13 @@ def test_the_top_of_the_page_has_the_levels_and_says_how_the_run_was_assisted(vi
     expect(page.locator("#levels")).to_be_in_viewport(ratio=1)
     assert "human" not in page.inner_text("#against").lower() + page.inner_text("#figures")
     release, given = extended.opening.release, extended.versions[0].id[:8]
-    for text in (f"Twin {release}", f"twin {given}", "helped by a person", "0% of changed cells", "Memorised5 cells"):
+    for text in (
+        f"Twin {release}",
+        f"twin {given}",
+        "helped by a person",
+        "Predicted0.0% of changed cells",
+        "Memorised5 cells",
+    ):
         expect(page.locator("header")).to_contain_text(text)
 
 
