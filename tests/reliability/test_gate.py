@@ -19,7 +19,7 @@ from twin.graph.context import Context
 from twin.graph.keeper import Keeper
 from twin.version import IDENTITY
 
-GOOD = (TWINS / "maze.py").read_text()
+GOOD, WINDY = (TWINS / "maze.py").read_text(), (TWINS / "gusts.py").read_text()
 MOVES = 60
 
 
@@ -38,16 +38,29 @@ BROKEN = [
 ]
 
 
-def replays(source, log):
+BROKEN_WINDY = [
+    WINDY.replace('chance("gust", [False, True])', "False"),
+    WINDY.replace("moved(after, 1, 0)", "moved(after, 0, 1)"),
+    WINDY.replace("3: (0, -1)", "3: (0, 0)").replace("2: (1, 0)", "2: (0, 0)"),
+]
+SOURCES = {"maze": (GOOD, BROKEN), "gusts": (WINDY, BROKEN_WINDY)}
+
+
+def replays(version, log):
+    """Each step must use up exactly the draws on record for it."""
+    draws, picks = version.draws.since(0), []
     try:
-        exec(source, twin := {})
+        exec(version.source, twin := {})
+        twin["chance"] = lambda _name, options: options[picks.pop(0)[1]]
         parse, render = twin.get("parse", lambda grid, _: grid), twin.get("render", lambda grid: grid)
         state = None
-        for entry in log:
-            state = parse(entry.frame.copy(), entry.level) if entry.starts else twin["step"](state, entry.action)
-            if not np.array_equal(render(state), entry.frame):
+        for at, entry in enumerate(log):
+            picks[:] = draws.get(at, ())
+            state = twin["step"](state, entry.action) if entry.action.id else None
+            state = parse(entry.frame.copy(), entry.level) if entry.starts else state
+            if picks or not np.array_equal(render(state), entry.frame):
                 return False
-    except (SyntaxError, ZeroDivisionError):
+    except (IndexError, SyntaxError, ZeroDivisionError):
         return False
     return True
 
@@ -55,11 +68,12 @@ def replays(source, log):
 class Meddler:
     """A person in Studio, who steps the graph, edits its state and jumps to nodes."""
 
-    def __init__(self, seed, folder):
+    def __init__(self, game, seed, folder):
+        self.game, (self.good, self.broken) = game, SOURCES[game]
         self.random, self.folder, self.seen = random.Random(seed), folder, Counter()
         self.keeper = Keeper()
         self.graph, self.thread = build(Context, InMemorySaver(), self.keeper), {"configurable": {"thread_id": "1"}}
-        self.context = Context(author="external", runs_dir=folder, twin=TWINS / "maze.py", search_seconds=5)
+        self.context = Context(author="external", runs_dir=folder, twin=TWINS / f"{game}.py", search_seconds=5)
         self.old_verdicts, self.unchecked_actions, self.unchecked_routes = [None], [], []
 
     @property
@@ -68,7 +82,7 @@ class Meddler:
 
     def is_clean(self):
         history = runs.read(self.folder / self.state["run"])
-        return replays(history.twin.source, history.log)
+        return replays(history.twin, history.log)
 
     def watch(self, action, log):
         """Called as an action reaches the game. Its claim must be on disk by then."""
@@ -76,7 +90,8 @@ class Meddler:
         assert (history.playthrough.claim.n, history.playthrough.claim.action) == (len(log), action)
         assert action.id in log[-1].available if action.id else not log[-1].starts
         self.seen["actions"] += 1
-        if not replays(history.twin.source, log):
+        self.seen["actions after a draw"] += bool(history.twin.draws)
+        if not replays(history.twin, log):
             self.unchecked_actions.append(len(log))
 
     def run_one_node(self, given=None):
@@ -85,7 +100,7 @@ class Meddler:
             self.old_verdicts.append(verdict)
 
     def edit_twin(self):
-        source = self.random.choice(BROKEN if self.random.random() < 0.6 else [GOOD, GOOD + "# again\n"])
+        source = self.random.choice(self.broken if self.random.random() < 0.6 else [self.good, self.good + "# again\n"])
         self.graph.update_state(self.thread, {"twin": source}, as_node="Observe")
         for _ in range(self.random.randrange(2)):
             self.run_one_node()
@@ -116,17 +131,17 @@ class Meddler:
         return [[self.random.randrange(6)] for _ in range(self.random.randint(1, 4))]
 
     def meddle(self):
-        self.run_one_node({"game": "maze"})
+        self.run_one_node({"game": self.game})
         moves = [self.run_one_node, self.edit_twin, self.hand_the_gate_a_plan, self.jump_with_a_forged_verdict]
         for move in self.random.choices(moves, k=MOVES):
             if self.state["status"] != "playing":
-                self.run_one_node({"game": "maze"})
+                self.run_one_node({"game": self.game})
             move()
 
 
-@pytest.fixture(scope="module", params=range(3))
+@pytest.fixture(scope="module", params=[("maze", 0), ("maze", 1), ("gusts", 2)], ids=str)
 def meddled(request, tmp_path_factory):
-    meddler, act = Meddler(request.param, tmp_path_factory.mktemp("runs")), LocalGame.act
+    meddler, act = Meddler(*request.param, tmp_path_factory.mktemp("runs")), LocalGame.act
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(LocalGame, "act", lambda game, *given: meddler.watch(*given) or act(game, *given))
         meddler.meddle()
@@ -137,6 +152,7 @@ def meddled(request, tmp_path_factory):
 def test_no_action_reaches_the_game_without_a_clean_replay(meddled):
     assert meddled.unchecked_actions == []
     assert meddled.seen["actions"] and meddled.seen["jumps under a wrong twin"]
+    assert meddled.game == "maze" or meddled.seen["actions after a draw"]
 
 
 def test_the_edge_never_leads_to_execute_checked_without_a_clean_replay(meddled):
