@@ -1,6 +1,7 @@
 """A script is what a twin may know of the log: the actions, what they drew, and the first frame of each attempt."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from twin.contract import Simulator, State
@@ -27,6 +28,12 @@ class Passage(NamedTuple):
     state: State  # where play goes on from: the first frame's state if there is one
 
 
+@lru_cache(maxsize=8192)
+def _plain_cue(*action: int) -> Cue:
+    """Most cues are an action and nothing else, and sharing them is quicker than making them."""
+    return Cue(Action._make(action))
+
+
 def script_of(log: Log, start: int = 0, draws: Mapping[int, Picks] | None = None) -> list[Cue]:
     cues = []
     for index, entry in enumerate(log[start:], start):
@@ -35,14 +42,16 @@ def script_of(log: Log, start: int = 0, draws: Mapping[int, Picks] | None = None
             retries = index > 0 and entry.action == RESET and entry.level == log[index - 1].level
             cues.append(Cue(entry.action, entry.packed_frame, entry.level, retries, picks))
         else:
-            cues.append(Cue(entry.action, None, 0, False, picks))
+            cues.append(Cue(entry.action, picks=picks) if picks else _plain_cue(*entry.action))
     return cues
 
 
 def cues_of(rows: Iterable[Sequence[Any]]) -> list[Cue]:
     """A script that has been through JSON."""
     return [
-        Cue(Action._make(action), first_frame, level, retries, as_picks(picks) if picks else ())
+        Cue(Action._make(action), first_frame, level, retries, as_picks(picks))
+        if first_frame or picks
+        else _plain_cue(*action)
         for action, first_frame, level, retries, picks in rows
     ]
 
