@@ -65,9 +65,6 @@ class Figures(BaseModel):
     def table(self) -> list[Row]:
         return [Row(Figures.model_fields[name].title or name, share, PAPER.get(name, "")) for name, share in self]
 
-    def rows(self) -> list[tuple[str, Share]]:
-        return [(row.title, row.share) for row in self.table()]
-
 
 class Level(BaseModel):
     actions: int

@@ -114,4 +114,4 @@ class Sweeper:
         return False
 
     def _out_of_time(self, job: Job) -> None:
-        job.cut_off("budget", f"the sweep has reached its limit of {self.clock.seconds:g} seconds: run it again")
+        job.cut_off("budget", f"the sweep has reached its limit of {self.clock.seconds:g} seconds")
