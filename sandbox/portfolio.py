@@ -73,7 +73,7 @@ class Portfolio:
         if reply.solve:
             reply.samples, reply.seconds = {"solve": 1}, reply.solve.seconds
             self._record("solve", reply)
-        elif reply.chance_of_win is not None:
+        elif reply.tried_policy:
             self.chance_of_win = reply.chance_of_win
             self._record("policy", reply)
 
@@ -144,7 +144,9 @@ class Portfolio:
 
     def _record(self, name: Strategy, reply: Reply) -> None:
         self.latest[name] = reply
-        self.seconds[name] += max(reply.seconds, 0 if reply.ending else LEAST_TURN)
+        is_over = reply.ending or name in ("solve", "policy")
+        # A turn is never free, so the search ends even if a twin forges its replies.
+        self.seconds[name] += reply.seconds if is_over else max(reply.seconds, LEAST_TURN)
         self.states += reply.states
         self._cores = max(self._cores, min(reply.cores, MAX_WORKERS))
         for function, count in reply.samples.items():

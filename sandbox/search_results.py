@@ -76,6 +76,7 @@ class Reply(BaseModel):
     # To "begin":
     goal_at_start: bool = False
     solve: Solve | None = None
+    tried_policy: bool = False
     chance_of_win: Amount | None = None
     # To a strategy's turn:
     ending: Literal["found", "exhausted"] | Limit | None = None

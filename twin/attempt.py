@@ -58,8 +58,10 @@ class Attempt:
             outcome, detail = self._solve(seconds)
             reply |= {"plan": self.best, "solve": {"outcome": outcome, "seconds": timer.spent(), "detail": detail}}
             self._check_start()
-        elif (policy := self.planner.policy(self.available)) and (advice := policy.advise(self.start, seconds)):
-            reply |= {"plan": advice.actions, "chance_of_win": advice.chance_of_win}
+        elif policy := self.planner.policy(self.available):
+            reply["tried_policy"] = True
+            if advice := policy.advise(self.start, seconds):
+                reply |= {"plan": advice.actions, "chance_of_win": advice.chance_of_win}
         return reply
 
     def _solve(self, seconds: float) -> tuple[str, str]:

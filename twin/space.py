@@ -13,7 +13,7 @@ from twin.facts import facts
 from twin.frames import Action
 from twin.limits import Limits, Memory, OutOfBudgetError, Timer, peak_megabytes
 from twin.moves import Macro, Move, Moves
-from twin.outcomes import outcomes
+from twin.outcomes import outcomes, sample
 
 SAMPLE_SIZE = 512
 LONGEST_BETWEEN_LOOKS = 64
@@ -41,15 +41,12 @@ def actions_of(path: Path) -> list[Action]:
 
 
 def sampled_outcomes(chooser: Random, twin: Simulator, state: State, action: Action) -> Outcomes:
-    """A few outcomes by the learned odds. They are approximate where one draw changes the options of the next."""
-    child, rolls = dice.step(twin.step, state, action, ())
-    if not rolls:
-        return [(1, child)]
-    odds, sampled = [dice.odds.of(roll.name, roll.options) for roll in rolls], []
-    for _ in range(SAMPLED_OUTCOMES):
-        picks = [("", chooser.choices(range(len(weights)), weights)[0], 0) for weights in odds]
-        sampled.append((1 / SAMPLED_OUTCOMES, dice.step(twin.step, state, action, picks)[0]))
-    return sampled
+    """A few outcomes, drawn by the learned odds."""
+    dice.drew = False
+    children = [sample(twin, state, action, chooser)]
+    if dice.drew:
+        children += (sample(twin, state, action, chooser) for _ in range(SAMPLED_OUTCOMES - 1))
+    return [(1 / len(children), child) for child in children]
 
 
 @dataclass
