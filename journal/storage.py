@@ -208,6 +208,7 @@ class Journal:
         else:
             connection.exec_driver_sql("PRAGMA journal_mode=WAL")
             connection.exec_driver_sql("PRAGMA synchronous=FULL")
+            connection.exec_driver_sql("PRAGMA secure_delete=ON")  # so that a cookie, once replaced, is gone
             connection.exec_driver_sql("BEGIN")
         for table in (ENTRIES, SECRETS):
             connection.execute(sql.schema.CreateTable(table, if_not_exists=True))

@@ -16,7 +16,7 @@ from twin.evals.sweeps.results import Sweep
 from twin.evals.sweeps.scorecard import close_card, open_card
 from twin.evals.sweeps.sweeper import Sweeper
 from twin.graph.context import Context
-from twin.sandbox.worker.capacity import _allowed_cores
+from twin.sandbox.worker.capacity import allowed_cores
 
 
 def sweep(
@@ -74,7 +74,7 @@ def sweep(
         if online and not urls:
             given["card"] = open_card(setup, folder)
         players: Players = servers.named(setup.id) if urls else Processes(edition)
-        sweeper = Sweeper(players, given, budget, clock, jobs or len(urls) or _allowed_cores(), bars, standing)
+        sweeper = Sweeper(players, given, budget, clock, jobs or len(urls) or allowed_cores(), bars, standing)
         try:
             had_time = sweeper.run(work)
         finally:

@@ -25,7 +25,7 @@ current = Capacity(MEMORY_LIMIT / MIB, 1)  # in a child, replaced before every r
 
 def measure(proc: Path = PROC) -> Capacity:
     """Whatever this system does not report counts as no limit."""
-    memory, cores = [NO_LIMIT], [_allowed_cores()]
+    memory, cores = [NO_LIMIT], [allowed_cores()]
     with suppress(OSError, ValueError, KeyError):
         memory.append(_table(proc / "meminfo")["MemAvailable:"] * 1024)
     with suppress(OSError, ValueError, IndexError):
@@ -37,7 +37,7 @@ def measure(proc: Path = PROC) -> Capacity:
     return Capacity(max(min(memory), 0) / MIB, max(min(cores), 1))
 
 
-def _allowed_cores() -> int:
+def allowed_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
