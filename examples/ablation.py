@@ -12,8 +12,8 @@ SIDES = {
 }
 
 for name, settings in SIDES.items():
-    given = Path(__file__).with_name("lamps.twin")
-    twin.sweep(["lamps"], out=Path("ablation", name), twin=given, author="external", **settings)
+    given = Path(__file__).with_name("maze.twin")
+    twin.sweep(["maze"], out=Path("ablation", name), twin=given, author="external", search_seconds=5, **settings)
 
 # twin.compare(*folders) gives the same figures as objects.
 command = Path(sys.executable).with_name("twin")

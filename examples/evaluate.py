@@ -7,7 +7,7 @@ from langsmith.schemas import Example
 
 import twin
 
-games = [Example(id=uuid.uuid4(), dataset_id=uuid.uuid4(), inputs={"game": name}) for name in ("maze", "lamps")]
+games = [Example(id=uuid.uuid4(), dataset_id=uuid.uuid4(), inputs={"game": name}) for name in ("maze", "ferry")]
 
 
 def play(inputs: dict) -> dict:

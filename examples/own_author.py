@@ -1,6 +1,6 @@
 """An author is an object with `turn`. This one looks through a folder for a twin that fits the log.
 
-As an import path it also works in sweeps and resumed runs: twin play lamps --author own_author:Librarian
+As an import path it also works in sweeps and resumed runs: twin play maze --author own_author:Librarian
 """
 
 from pathlib import Path
@@ -23,5 +23,5 @@ class Librarian:
 
 
 if __name__ == "__main__":
-    result = twin.play("lamps", author=Librarian())
+    result = twin.play("maze", author=Librarian())
     print(result.status, "by", result.author, "in", result.actions, "actions")

@@ -11,7 +11,7 @@ from twin.graph import build
 
 graph = build(checkpointer=InMemorySaver())
 settings = {"author": "external", "prompts": Path(__file__).with_name("prompts")}
-waiting = graph.invoke({"game": "lamps"}, {"configurable": {"thread_id": "1"}}, context=settings)
+waiting = graph.invoke({"game": "maze"}, {"configurable": {"thread_id": "1"}}, context=settings)
 
 [question] = waiting["__interrupt__"]
 print("The manual now ends:", question.value["manual"].splitlines()[-1])

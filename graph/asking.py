@@ -11,7 +11,6 @@ from pydantic import BaseModel
 
 from twin.errors import BadInputError
 from twin.graph.context import Context, Settings
-from twin.graph.serving import ServedContext
 
 
 def context_of(runtime: Runtime[Any], schema: type[Settings], own: dict[str, Any]) -> Context:
@@ -22,6 +21,8 @@ def context_of(runtime: Runtime[Any], schema: type[Settings], own: dict[str, Any
     # A parent graph's context and `configurable` hold other things too.
     asked = {name: value for name, value in (get_config()["configurable"] | _as_dict(given)).items() if name in names}
     if is_served:
+        from twin.graph.serving import ServedContext  # it loads the model's client, which builtin never needs
+
         if isinstance(given, Context) and (extra := given.model_fields_set - names.keys()):
             advice = "its operator gives paths and parts to twin.server.assistant.assistant"
             raise BadInputError(f"on a server a caller cannot set {', '.join(sorted(extra))}: {advice}")

@@ -17,7 +17,6 @@ from twin.games.own import IMPORT_PATH
 from twin.journal.entries import TWINS_GOAL, Aim, Reply
 
 NO_PATH = ""
-MAX_TURNS_WITHOUT_ACTION = 30
 METHODS = {"model": "bind_tools", "author": "turn"}  # by which each part is known
 
 
@@ -79,6 +78,8 @@ class OwnAuthor:
         self.plans_for_itself = bool(getattr(author, "plans_for_itself", False))
 
     def turn(self, desk: Desk) -> None:
+        from twin.authors.caps import MAX_TURNS_WITHOUT_ACTION  # slow to load, and every command loads this file
+
         history, conversation = desk.history, desk.history.conversation
         turns, idle = conversation.turns, conversation.turns_since_action
         if idle >= MAX_TURNS_WITHOUT_ACTION:

@@ -10,7 +10,7 @@ from tests.model_server import ModelServer
 EXAMPLES = Path(__file__).parents[1] / "examples"
 PRINTED = {
     "ablation.py": "paper",
-    "evaluate.py": "lamps {'won': True, 'score': ",
+    "evaluate.py": "ferry {'won': True, 'score': ",
     "own_author.py": "won by __main__:Librarian",
     "own_model.py": "won by reciter",
     "own_prompt.py": "ends: Before each edit",

@@ -20,5 +20,5 @@ async def by_key(headers: dict[bytes, bytes]) -> str:
 @auth.on
 async def own_only(ctx: Auth.types.AuthContext, value: dict) -> dict:
     mark = {"owner": ctx.user.identity}
-    value["metadata"] = (value.get("metadata") or {}) | mark
+    value.setdefault("metadata", {}).update(mark)
     return mark

@@ -11,7 +11,6 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command
 
-from tests.conftest import TWINS
 from tests.server.test_parts import MAZE, Writer, scripted
 from twin.errors import BadInputError
 from twin.evals.benchmarks.state_size import STATE_LIMIT, size_of
@@ -42,8 +41,7 @@ def saved(keeper):
 
 
 def test_a_batch_is_won_whatever_the_recursion_limit():
-    inputs = [GIVEN, {"game": "lamps", "starting_twin": (TWINS / "lamps.py").read_text()}]
-    assert [output["status"] for output in graph.batch(inputs, {"recursion_limit": 5})] == ["won", "won"]
+    assert [output["status"] for output in graph.batch([GIVEN, GIVEN], {"recursion_limit": 5})] == ["won", "won"]
 
 
 @dataclass

@@ -74,7 +74,7 @@ def test_an_object_must_be_handed_in_again_and_a_path_need_not():
 
 def test_a_model_by_its_path_reaches_a_sweeps_process_under_its_own_name():
     shutil.copytree(Path(__file__).parents[2] / "examples", ".", dirs_exist_ok=True)
-    [game] = twin.sweep("lamps", model="own_model:Reciter", max_actions=1, out="sweep").games
+    [game] = twin.sweep("maze", model="own_model:Reciter", max_actions=1, out="sweep").games
     assert (game.actions, game.author, game.model) == (1, "model", "reciter")
 
 
