@@ -29,6 +29,7 @@ def check(
         report = {field: getattr(verdict, field) for field in fields}
         report |= {"fitting_fault": fit.fault, "undetermined": fit.undetermined}
         report |= {"mends": [mend._asdict() for mend in mends], "memorised_cells": fit.twin.memorised_cells}
+        report["chance_bits"] = round(fit.twin.draws.bits, 1)
         print(json.dumps(report))
         raise Exit(0 if verdict.clean else 1)
     if verdict.clean:
@@ -42,4 +43,6 @@ def check(
         print(f"mended at action {change.entry}: {change.cells} cells in (y, x, h, w) = {change.box}")
     if fit.twin.memorised_cells:
         print(f"memorised cells: {fit.twin.memorised_cells}")
+    if fit.twin.draws:
+        print(f"bits of chance: {fit.twin.draws.bits:.1f}")
     raise Exit(0 if verdict.clean else 1)

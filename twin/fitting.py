@@ -84,7 +84,7 @@ class Fitter:
     def _advance(self, index: int, may_be_news: bool) -> bool:
         """Passes an entry, or changes a fact for its sake. False if it stays wrong."""
         if not self._draw(index):
-            return self._fit_holes(index, None, quickly=False)
+            return False
         if self.done < index:  # earlier draws were revised
             return True
         try:

@@ -43,6 +43,13 @@ class Gate:
         frames = frozenset([digest(unpack(claim.frame or "")[0]), *(claim.outcomes or ())])
         self._claims.append((claim.action, Commitment(frames, claim.goal, claim.game_over, bool(claim.outcomes))))
 
+    def check_last_draws(self, twin: Twin) -> None:
+        """No action follows a run's last draws, yet its `chance_bits` count them. Call this after the last `check`."""
+        if twin.id != self._twin.id and twin.id_without_draws == self._twin.id_without_draws:
+            verdict = self._predictor.replay(twin, self._log)
+            if not verdict.clean:
+                self._findings.append(f"the run's last draws do not replay action {verdict.first_mismatch}")
+
     def check(self, log: list[Transition]) -> None:
         claims, self._claims, self._whole_log = self._claims, [], log
         if not claims:

@@ -153,6 +153,20 @@ def test_a_hole_is_fitted_among_draws():
     assert judged(holed, log, fitted(holed, log))[0].clean
 
 
+def test_skins_are_learned_among_hidden_draws():
+    log = played(COINS, [1, 2, 1, 2, 2, 3, 1, 2, 3], weights=[1, 2])
+    on_skins = changed(
+        COINS, "g[0, s.x], g[1, s.shown] = 9, 8", 'skin(g, "a", 0, s.x, 1, 1); skin(g, "b", 1, s.shown, 1, 1)'
+    )
+    assert judged(on_skins, log, fitted(on_skins, log))[0].clean
+
+
+def test_a_crash_on_one_option_is_reported():
+    fitter = Fitter(Simulator(changed(COINS, "[0, 1]", '[0, "1"]')), played(COINS, [2]))
+    fitter.repair(0, 60)
+    assert "TypeError" in fitter.fault
+
+
 def test_the_gate_follows_revised_draws_without_loading_the_twin_again(local_sandbox, monkeypatch):
     log, twin = played(COINS, [2, 2, 2, 1, 3, 2, 2, 4, 2, 1, 4, 0, 2, 2, 2, 3], weights=[1, 3]), Twin(COINS)
     predictor, lab, revisions = Predictor(local_sandbox), Lab(local_sandbox), 0
