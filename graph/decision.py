@@ -141,9 +141,12 @@ def _doubt(bench: Workbench, route: Decision) -> Obstacle | None:
 
 
 def _sees_new_object(bench: Workbench) -> bool:
+    """Only once on a level: an object comes out of fog a sliver at a time, and each stop costs a turn."""
     history, at = bench.history, len(bench.log) - 1
     brief, aim = history.conversation.brief, history.agenda.aim
     if not brief or brief.at == at or history.agenda.onward or (aim and aim.watch):
+        return False
+    if (bench.log[at].level, "new_object") in history.conversation.situations:
         return False
     return _just_learned(bench) and not bench.log[at].cleared and bool(new_kinds_at(bench.log, at))
 

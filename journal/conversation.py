@@ -28,6 +28,7 @@ class Conversation:
         self.just_trimmed = False  # no reply has come since, so no server has counted what is left
         self.brief: Brief | None = None  # the latest
         self.briefs_per_level: Counter[int] = Counter()
+        self.situations: set[tuple[int, str]] = set()  # those that have had a brief, by level
         self.notes = ""
         self.unread_hints: list[str] = []  # the next brief tells them
         self.helped = False
@@ -59,6 +60,7 @@ class Conversation:
                     self.messages = []
                 self.messages.append(entry)
                 self.brief, self.unread_hints, self.surprises, self.untold_changes = entry, [], set(), []
+                self.situations.add((self._playthrough.log[-1].level, entry.situation))
                 self.briefs_per_level[self._playthrough.log[-1].level] += 1
             case Reply():
                 self.messages.append(entry)
