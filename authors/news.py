@@ -49,7 +49,7 @@ def news(desk: Desk, told: Sequence[int], evaluate: Callable[[str], str], always
         actions=views.action_list([log[entry].action for entry in since]) if list(told) != list(since) else "",
         tracks="\n".join(views.tracks(log, run) for run in _runs(told[-TOLD_ENTRIES:])),
         dropped=views.action_list(aim.actions) if aim and aim.outlasts_surprise else "",
-        shown=[part.text for part in shown if part.text],
+        shown=list(dict.fromkeys(part.text for part in shown if part.text)),
         hints=history.conversation.unread_hints,
     )
     pictures = [picture for part in shown for picture in part.pictures]

@@ -66,6 +66,8 @@ class Auditor:
         if history.player == "twin" and not history.versions:
             return Audit(clean=False, findings=[*findings, "the journal holds no twin"])
         self.gate.check(history.log)
+        if history.versions:
+            self.gate.check_last_draws(history.twin)
         findings += self.copies.findings(history)[:MAX_FINDINGS]
         figures = result_of(history).model_dump(include=set(Audit.model_fields) - {"format"})
         return Audit(clean=not findings, findings=findings, notes=self._notes(), entries=history.seq + 1, **figures)
