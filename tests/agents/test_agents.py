@@ -11,7 +11,7 @@ import pytest
 import twin
 from tests.agents.stage import SLOW, Limit, agents_under, survivors, win_with
 from tests.conftest import TWINS
-from tests.games.plays import solution
+from tests.games.plays import SOLUTIONS, solution
 from tests.model_server import Call, Fail, Hang, Say
 from twin.authors.agents import author
 from twin.authors.role import Report
@@ -43,6 +43,12 @@ def furnish(home):
     for name, text in files.items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_text(text)
+
+
+def first_brief(game, folder, **settings):
+    """As it stands in a request's JSON. A script has no other way to tell the games apart."""
+    waiting = twin.play(game, author="external", out=folder / game, **settings)
+    return json.dumps(runs.read(waiting.run).conversation.brief.text)[1:-1]
 
 
 def kill_agent(under=None):
@@ -123,7 +129,7 @@ def test_the_coding_baseline_acts_in_the_order_written_and_stops_at_its_cap(serv
 @SLOW
 def test_a_sweep_of_two_games_is_won_although_twin_and_an_agent_are_killed(serve, tmp_path):
     games, asked = ("maze", "lamps"), threading.Event()
-    briefs = {game: runs.read(twin.play(game, author="external", out=tmp_path / game).run) for game in games}
+    briefs = {game: first_brief(game, tmp_path) for game in games}
 
     def script(body):
         sent = json.dumps(body)
@@ -131,7 +137,7 @@ def test_a_sweep_of_two_games_is_won_although_twin_and_an_agent_are_killed(serve
             return asked.set() or Hang()
         if len(server.requests) == 3:
             return kill_agent(second.pid)
-        [game] = [game for game in games if json.dumps(briefs[game].conversation.brief.text)[1:-1] in sent]
+        [game] = [game for game in games if briefs[game] in sent]
         return win_with((TWINS / f"{game}.py").read_text()) if "a note to self" in sent else NOTE
 
     server = serve(script=script)
@@ -144,6 +150,20 @@ def test_a_sweep_of_two_games_is_won_although_twin_and_an_agent_are_killed(serve
     assert [(result["status"], result["model"]) for result in results] == [("won", server.model)] * 2
     assert len(server.requests) == 6
     assert not any(game in json.dumps(server.requests).lower() for game in games)
+
+
+@SLOW
+def test_the_coding_baseline_plays_a_sweep(serve, tmp_path):
+    games = "ferry", "maze"
+    acts = {first_brief(game, tmp_path, player="coding"): SOLUTIONS[game] for game in games}
+
+    def script(body):
+        [levels] = [levels for brief, levels in acts.items() if brief in json.dumps(body)]
+        return Call("act", {"actions": levels[len(server.results(body))]})
+
+    server = serve(script=script)
+    results = twin.sweep(games, player="coding", author=server.author, base_url=server.url, out=tmp_path / "sweep")
+    assert [(result.status, result.author) for result in results.games] == [("won", server.author)] * 2
 
 
 @SLOW
