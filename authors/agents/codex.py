@@ -7,6 +7,8 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -89,11 +91,12 @@ class Codex(Agent):
 
     def __init__(self, settings: ChatSettings) -> None:
         super().__init__(settings)
-        self._requests: dict[str, Json] = {}  # for results, by call id
-        self._order: list[str] = []  # the calls still to be made, as the model wrote them
+        self._results: dict[str, Future[Json]] = {}  # by call id, until Codex asks for them
+        self._awaited: dict[str, Future[Json]] = {}  # the same, until the author gives them
         self._said = ""
 
     def start(self, manual: str, tools: list[dict[str, Any]]) -> None:
+        self._tool_names = {tool["name"] for tool in tools}
         home, work = self.folder / "home", self.folder / "work"
         home.mkdir()
         work.mkdir()
@@ -135,7 +138,7 @@ class Codex(Agent):
     def answer(self, call: Call, result: Report) -> None:
         parts = [{"type": "inputImage", "imageUrl": data_url(picture)} for picture in result.pictures]
         content = [{"type": "inputText", "text": result.text}, *parts]
-        self._client.respond(self._requests.pop(call["id"]), {"success": True, "contentItems": content})
+        self._awaited.pop(call["id"]).set_result({"success": True, "contentItems": content})
 
     def _access(self, home: Path) -> Json:
         """The user's login, or for a server of the user's own, which must not be sent it, the key that is set."""
@@ -156,7 +159,10 @@ class Codex(Agent):
             case "rawResponseItem/completed":
                 self._note(params["item"])
             case "item/tool/call":
-                self._requests[params["callId"]] = message
+                if params["callId"] not in self._results:
+                    self._expect(Call(id=params["callId"], name=params["tool"], args=params["arguments"]))
+                result = self._results.pop(params["callId"])
+                result.add_done_callback(lambda done: self._client.respond(message, done.result()))
             case "item/completed" if params["item"]["type"] == "agentMessage":
                 self._said = params["item"]["text"]
             case "rawResponse/completed":
@@ -168,17 +174,19 @@ class Codex(Agent):
                 self.events.put(_failure(error) if error else Said(said))
             case _ if "id" in message:
                 self._client.respond(message, {"decision": "decline"})
-        while self._order and self._order[0] in self._requests:  # Codex makes a reply's calls in any order
-            call = self._requests[self._order.pop(0)]["params"]
-            self.events.put(Called(Call(id=call["callId"], name=call["tool"], args=call["arguments"])))
 
     def _note(self, item: Json) -> None:
+        """Calls are taken as the model writes them, since Codex asks for their results one by one, in any order."""
         if item["type"] in ("reasoning", "function_call"):
             self.replying = True
-        if item["type"] == "function_call":
-            self._order.append(item["call_id"])
-        elif item["type"] == "function_call_output" and item["call_id"] in self._order:  # Codex has refused it
-            self._order.remove(item["call_id"])
+        is_own = item.get("name") in self._tool_names and item.get("namespace") in (None, "functions")
+        if item["type"] == "function_call" and is_own and item["call_id"] not in self._awaited:
+            with suppress(ValueError):  # Codex refuses arguments that are not JSON
+                self._expect(Call(id=item["call_id"], name=item["name"], args=json.loads(item["arguments"])))
+
+    def _expect(self, call: Call) -> None:
+        self._results[call["id"]] = self._awaited[call["id"]] = Future()
+        self.events.put(Called(call))
 
     def _count(self, usage: Json | None) -> None:
         names = "inputTokens", "outputTokens", "cachedInputTokens", "cacheWriteInputTokens", "reasoningOutputTokens"
