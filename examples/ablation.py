@@ -1,4 +1,7 @@
-"""Turn parts of the method off, and compare. Every side starts from the same twin, so only the harness differs."""
+"""Turn parts of the method off, and compare. Every side starts from the same twin, so only the harness differs.
+
+No model is called: a side that needs its author stops there, as `waiting`. To go on, use author="model".
+"""
 
 import subprocess
 import sys

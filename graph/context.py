@@ -96,7 +96,7 @@ class Context(Settings, ChatSettings):
     @field_validator("author")
     @classmethod
     def _is_an_author(cls, name: str) -> str:
-        if name not in get_args(AuthorName) and ":" not in name:
+        if name not in get_args(AuthorName) and not parts.is_import_path(name):
             raise ValueError(f"must be one of {', '.join(get_args(AuthorName))}, or an import path, MODULE:NAME")
         return name
 

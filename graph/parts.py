@@ -5,6 +5,7 @@ A run stores each part's path, so that any process can go on. An object has none
 
 import inspect
 import pkgutil
+import re
 import sys
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
@@ -42,7 +43,7 @@ def names_a_module(model: str) -> bool:
 
 def name_of(given: Any) -> str:
     named = given if hasattr(given, "__qualname__") else type(given)
-    return f"{named.__module__}:{named.__qualname__}"
+    return re.sub(r"[^\w.:]", "", f"{named.__module__}:{named.__qualname__}")  # as in <locals>
 
 
 def load(part: str, path: str, objects: dict[str, Any]) -> Any:

@@ -88,6 +88,7 @@ def test_a_models_name_is_not_taken_for_a_path(name):
     ("settings", "cause"),
     [
         ({"author": "nobody"}, "must be one of"),
+        ({"author": "mine: Author"}, "must be one of"),
         ({"author": "no_such_module:Author"}, "cannot be imported"),
         ({"author": object()}, "no method turn"),
         ({"model": 7}, "no method bind_tools"),
