@@ -91,6 +91,10 @@ def _watch(run: "Run", as_json: bool) -> None:
             print(f"It started from the given twin {result.starting_twin}.")
         if result.predicted_share is not None:
             print(f"The twin predicted {result.predicted_share:.0%} of the cells that changed on first-seen steps.")
+        if result.chance_bits:
+            print(f"It put {result.chance_bits:,.0f} bits down to chance.")
+        if result.memorised_cells:
+            print(f"It only memorised {result.memorised_cells:,} cells.")
         next_step = {"won": "report", "waiting": "tool"}.get(result.status, "resume")
         print(*filter(None, [result.reason, f"Next: twin {next_step} {folder}"]), sep="\n")
     if result.status == "error":
