@@ -45,7 +45,12 @@ class Searcher:
     ) -> list[Candidate]:
         """Routes to states that could be wins, best first: by our claims, or by the paper's five signals."""
         limits = _limits(seconds)
-        request = {"op": "discover", "available": log[-1].available, "limits": asdict(limits), "ranking": ranking}
+        request: Message = {
+            "op": "discover",
+            "available": log[-1].available,
+            "limits": asdict(limits),
+            "ranking": ranking,
+        }
         request["may_reset"] = not reset_would_restart(log)
         try:
             _, reply = self._followers[0].follow(twin, log, request, 2 * limits.seconds + SLACK_SECONDS)

@@ -124,8 +124,8 @@ class GoalParts:
                 ast.Attribute(ast.Compare(a, [ast.Eq()], [b]), "all"), []
             ):
                 return _fill("_gaps.equal(A, B)", A=a, B=b)
-            case ast.Attribute(ast.Name() as state, flag) if name := self._flag_setter(flag):
-                return _fill(f"0 if A else 1 + {name}(B)", A=test, B=state)
+            case ast.Attribute(ast.Name() as state, flag) if setter := self._flag_setter(flag):
+                return _fill(f"0 if A else 1 + {setter}(B)", A=test, B=state)
         return _fill("_gaps.truth(A)", A=test)
 
     def _selection(self, chosen: ast.expr, wanted: ast.expr) -> ast.expr | None:

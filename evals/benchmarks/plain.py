@@ -14,18 +14,18 @@ from twin.moves import Macro, moves_of
 def frame_keyed_search(twin: Simulator, log: Log, seconds: float) -> dict[str, Any]:
     """Breadth-first from the log's last frame, which starts a level, telling states apart by how they look."""
     start, moves = twin.parse(log[-1].frame, log[-1].level), moves_of(twin, log[-1].available)
-    began, seen, queue = time.monotonic(), {twin.pixels(start)}, deque([(start, 0)])
-    while queue and time.monotonic() - began < seconds:
+    began, seen, queue = time.process_time(), {twin.pixels(start)}, deque([(start, 0)])
+    while queue and time.process_time() - began < seconds:
         state, depth = queue.popleft()
         for move in moves(state):
             actions = move if isinstance(move, Macro) else [move]
             child, length = reduce(twin.step, actions, state), depth + len(actions)
             if twin.goal_reached(child):
-                return {"actions": length, "seconds": time.monotonic() - began}
+                return {"actions": length, "seconds": time.process_time() - began}
             if not twin.game_over(child) and (pixels := twin.pixels(child)) not in seen:
                 seen.add(pixels)
                 queue.append((child, length))
-    return {"actions": None, "seconds": time.monotonic() - began}
+    return {"actions": None, "seconds": time.process_time() - began}
 
 
 def bare_loop(twin: Simulator, log: Log) -> dict[str, Any]:
