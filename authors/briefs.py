@@ -13,7 +13,7 @@ from twin.log import level_start
 from twin.novelty import untried
 
 STUCK_TURNS, STUCK_BRIEFS = 10, 20  # turns with no action; briefs on one level
-OWN_HEADINGS = ("dynamics_wall", "first_sight", "probe_done", "new_object", "goal_at_start")
+OWN_HEADINGS = ("dynamics_wall", "first_sight", "probe_done", "new_object", "goal_at_start", "long_plan")
 
 
 def consult(bench: Workbench, wall: str, obstacle: str, finding: str = "") -> str:
@@ -43,7 +43,7 @@ def write_brief(bench: Workbench, wall: str, obstacle: str, finding: str, stalle
     situation = obstacle if obstacle in OWN_HEADINGS else "goal_wall"
     if stalled or (briefs_here + 1) % STUCK_BRIEFS == 0:
         situation = "stuck"
-    elif not briefs_here and at == start > 0 and obstacle != "goal_at_start":
+    elif not briefs_here and at == start > 0 and obstacle not in ("goal_at_start", "long_plan"):
         situation = "new_level"
     seen = news(bench, _newsworthy(bench), partial(evaluate, bench))
     report = Report(finding) if verdict.clean else verdict_report(bench)

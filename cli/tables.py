@@ -2,7 +2,8 @@
 
 import shlex
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -50,10 +51,13 @@ def print_totals(totals: Totals) -> None:
 
 def print_comparison(comparison: Comparison, totals_only: bool) -> None:
     first, *others = totals = comparison.totals
-    groups = [] if totals_only else [(game.game_id, game.sides) for game in comparison.games]
+    groups: list[tuple[str, Sequence[Any]]] = [
+        (game.game_id, game.sides) for game in comparison.games if not totals_only
+    ]
+    groups.append(("total", totals))
     rows = [
         [title if place == 0 else "", totals[place].name, *_compared(figures, is_first=place == 0)]
-        for title, sides in [*groups, ("total", [*totals])]
+        for title, sides in groups
         for place, figures in enumerate(sides)
     ]
     _print_table(["game", "", *HEADINGS, "score"], rows)

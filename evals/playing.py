@@ -48,5 +48,6 @@ def play_on(run: Run, on_progress: Listener | None = None, config: Config = None
         build(keeper=Keeper(run)).invoke({"run_id": run.name}, config)
     else:
         with run.worded():
-            RunnableLambda(lambda _: play_baseline(run), name=run.history.player).invoke(run.name, config)
+            traced: RunnableLambda[str, None] = RunnableLambda(lambda _: play_baseline(run), name=run.history.player)
+            traced.invoke(run.name, config)
     return result_of(run.history)

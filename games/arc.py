@@ -40,4 +40,4 @@ def load(source: str, class_name: str, root: str, seed: int) -> ArcEngine:
     if not (isinstance(found, type) and issubclass(found, ARCBaseGame)):
         raise BadInputError(f"{path.name} defines no ARCBaseGame called {class_name}")
     arguments = {"seed": seed} if "seed" in inspect.signature(found).parameters else {}
-    return ArcEngine(found(**arguments))  # type: ignore[arg-type, call-arg]
+    return ArcEngine(found(**arguments))  # type: ignore[arg-type]

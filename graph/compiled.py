@@ -24,10 +24,10 @@ class TwinGraph(CompiledStateGraph[Any, Any, Any, Any]):
         assert isinstance(compiled, cls)
         return compiled
 
-    def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:  # type: ignore[override]
+    def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:
         yield from super().stream(*self._admitted(input, config, options.get("context")), **options)
 
-    async def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:  # type: ignore[override]
+    async def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:
         events: Any = super().astream(*self._admitted(input, config, options.get("context")), **options)
         async with aclosing(events):
             async for event in events:

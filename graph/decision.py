@@ -6,6 +6,7 @@ from typing import Literal
 from twin.authors.workbench import Workbench
 from twin.frames import CLICK, RESET, Action
 from twin.journal.entries import Aim, Purpose
+from twin.journal.limits import action_limits
 from twin.log import refusal
 from twin.novelty import new_kinds_at
 from twin.prompts import phrase
@@ -14,6 +15,7 @@ from twin.sandbox.searcher import Search
 from twin.verdict import GoalFault
 from twin.version import IDENTITY
 
+LONG_PLAN = 0.5  # of the actions left: if such a plan fails, there may be none to try again with
 UNGUIDED_ACTIONS = 50  # real actions that the harness may spend on its own probes, learning no fact, before it asks
 
 type Obstacle = Literal[
@@ -23,6 +25,7 @@ type Obstacle = Literal[
     "new_level",  # the level may hold something that the twin does not know
     "new_object",  # exploring has brought a new kind of object into view
     "goal_at_start",  # a goal that holds on a first frame is too weak
+    "long_plan",  # the plan would take most of the actions that are left
     "goal_fault",  # the log refutes the twin's goal
     "no_goal",
     "no_plan",
@@ -127,10 +130,13 @@ def _or_explore(bench: Workbench, purpose: Purpose, search: Search) -> Decision:
 
 
 def _doubt(bench: Workbench, route: Decision) -> Obstacle | None:
-    """Why the author should see a level before any action is spent on it."""
+    """Why the author should see a plan before any action is spent on it."""
     conversation, onward, last = bench.history.conversation, bench.history.agenda.onward, bench.log[-1]
     if not conversation.brief:  # a twin given with --twin has no author to review new levels
         return None
+    is_long = route.purpose == "goal" and len(route.actions) > LONG_PLAN * action_limits(bench.history)[0].left
+    if is_long and (last.level, "long_plan") not in conversation.situations:
+        return "long_plan"
     if not last.starts or conversation.briefs_per_level[last.level]:
         return None
     if route.search and route.search.goal_at_start:

@@ -46,7 +46,7 @@ class Search:
     reachable: Grid | None = None  # 1 where a state that was reached differs from the current frame
     shortest: bool = False
     found_by: Strategy | None = None
-    limit: Limit | None = None  # the one that was reached, if the outcome is "budget"
+    limit: Limit | None = None  # the one that was reached; if "exhausted", by the search after a RESET
     goal_at_start: bool = False
     solve: Solve | None = None
     chance_of_win: float | None = None  # in a twin that draws, where the plan goes no further than the first draw

@@ -81,7 +81,7 @@ class Searcher:
         return replace(
             self._result(portfolios, []),
             outcome="exhausted" if here.exhausted else "budget",
-            limit=None if here.exhausted else here.limit,
+            limit=None if portfolios[-1].exhausted else portfolios[-1].limit,
             probe=probe.actions if probe else [],
             reveals=probe.reveals if probe else 0,
             start=review.start,

@@ -14,14 +14,14 @@ from twin.graph.context import Context, Settings
 PLATFORM_KEYS = ("_", "x-", "langgraph", "langsmith", "checkpoint", "thread_", "assistant_", "graph_", "run_", "user_")
 
 
-def assistant(nodes: Mapping[str, Node] | None = None, **settings: Any) -> Callable[[ServerRuntime], Any]:
+def assistant(nodes: Mapping[str, Node] | None = None, **settings: Any) -> Callable[[ServerRuntime[Any]], Any]:
     """A graph for langgraph.json. The settings are the operator's: any of `Context`, and no caller can change them."""
     if places := sorted(settings.keys() & {"out", "runs_dir", "games_dir", "journal_url"}):
         raise BadInputError(f"a server takes no {places[0]} here: its routes find runs and games by its environment")
     Context.of(**settings)
     compiled = build(Settings, nodes=nodes, settings=settings)
 
-    def for_request(runtime: ServerRuntime) -> Any:
+    def for_request(runtime: ServerRuntime) -> Any:  # type: ignore[type-arg]  # the server looks for this very name
         """Only here is the context whole: the server goes on to drop the keys that it does not know."""
         context = runtime.execution_runtime and runtime.execution_runtime.context
         if isinstance(context, Mapping):

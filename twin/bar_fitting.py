@@ -106,7 +106,8 @@ def _places(first: Grid, frame: Grid, wrong: Mask) -> list[tuple[Line, ...]]:
 def _bands(first: Grid, frame: Grid, wrong: Mask) -> Iterator[tuple[Line, ...]]:
     numbers = np.arange(SIZE * SIZE).reshape(SIZE, SIZE)
     for turns in range(4):
-        was, now, cell, suspect = (np.rot90(grid, turns) for grid in (first, frame, numbers, wrong))
+        was, now = np.rot90(first, turns), np.rot90(frame, turns)
+        cell, suspect = np.rot90(numbers, turns), np.rot90(wrong, turns)
         found = [(x, length, y) for y in range(SIZE) for x, length in _spent_runs(was[y], now[y], suspect[y])]
         for (x, length), group in groupby(sorted(found), key=lambda run: run[:2]):
             rows = [y for _, _, y in group]

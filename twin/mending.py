@@ -80,7 +80,8 @@ class Mender:
         fix = art(mend.fix)
         for index, pixels in drawn.items():
             for corner in mend.corners(pixels, index, self.rehearsal.began[index]):
-                if (self.rehearsal.frame(index)[slices((*corner, *fix.shape))] != fix)[fix >= 0].any():
+                box = corner[0], corner[1], fix.shape[0], fix.shape[1]
+                if (self.rehearsal.frame(index)[slices(box)] != fix)[fix >= 0].any():
                     return index
         return None
 

@@ -70,4 +70,4 @@ def load(name: str, seed: int, episodes: int) -> RulesEngine:
 def _full_id(name: str) -> str:
     name = next((known for known in gymnasium.registry if known.lower() == name.lower()), name)
     namespace, stem, version = parse_env_id(name)
-    return get_env_id(namespace, stem, find_highest_version(namespace, stem) if version is None else version)
+    return str(get_env_id(namespace, stem, find_highest_version(namespace, stem) if version is None else version))

@@ -118,3 +118,10 @@ def test_the_papers_method_has_no_watching_no_skins_and_a_shallow_search(author)
     assert "Dynamics wall" in author("edit", source=(TWINS / "maze_on_skins.py").read_text(), probe=[4])
     assert "out of depth" in author("edit", source=MAZE, onward=True)
     assert author.result.levels_completed == 1
+
+
+@pytest.mark.parametrize("author", [{"max_level_actions": 9}], indirect=True)
+def test_a_plan_that_takes_most_of_the_actions_left_goes_to_the_author_once(author):
+    assert "This plan is long" in author("edit", source=MAZE) and author.result.actions == 0
+    author("play")
+    assert author.result.levels_completed == 1
