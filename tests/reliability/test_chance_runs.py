@@ -35,11 +35,16 @@ def widen_the_outcomes(entries):
     first(entries, "outcomes")["outcomes"].append("0" * 32)
 
 
+def wipe_the_draws_at_the_end(entries):
+    entries.insert(-1, first(entries, "steps") | {"start": 0, "steps": []})
+
+
 @pytest.mark.parametrize(
     ("change", "finding"),
     [
         (flip_a_draw, "was taken under a twin that does not replay"),
         (lambda entries: entries.remove(first(entries, "steps")), "was taken under a twin that does not replay"),
+        (wipe_the_draws_at_the_end, "the run's last draws do not replay"),
         (widen_the_outcomes, "is not its twin's"),
     ],
 )
