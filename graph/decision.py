@@ -7,7 +7,7 @@ from twin.authors.workbench import Workbench
 from twin.frames import CLICK, RESET, Action
 from twin.journal.entries import Aim, Purpose
 from twin.journal.limits import action_limits
-from twin.log import refusal
+from twin.log import level_start, refusal
 from twin.novelty import new_kinds_at
 from twin.prompts import phrase
 from twin.sandbox.follower import TwinFaultError
@@ -25,7 +25,7 @@ type Obstacle = Literal[
     "new_level",  # the level may hold something that the twin does not know
     "new_object",  # exploring has brought a new kind of object into view
     "goal_at_start",  # a goal that holds on a first frame is too weak
-    "long_plan",  # the plan would take most of the actions that are left
+    "long_plan",  # the harness would spend most of the level's actions with no author
     "goal_fault",  # the log refutes the twin's goal
     "no_goal",
     "no_plan",
@@ -134,8 +134,7 @@ def _doubt(bench: Workbench, route: Decision) -> Obstacle | None:
     conversation, onward, last = bench.history.conversation, bench.history.agenda.onward, bench.log[-1]
     if not conversation.brief:  # a twin given with --twin has no author to review new levels
         return None
-    is_long = route.purpose == "goal" and len(route.actions) > LONG_PLAN * action_limits(bench.history)[0].left
-    if is_long and (last.level, "long_plan") not in conversation.situations:
+    if _is_costly(bench, route) and (last.level, "long_plan") not in conversation.situations:
         return "long_plan"
     if not last.starts or conversation.briefs_per_level[last.level]:
         return None
@@ -144,6 +143,14 @@ def _doubt(bench: Workbench, route: Decision) -> Obstacle | None:
     if onward is False or (not onward and bench.inspector.unread_kinds(bench.twin, bench.log)):
         return "new_level"
     return None
+
+
+def _is_costly(bench: Workbench, route: Decision) -> bool:
+    """Counts what the harness has already spent alone, since facts can mend one failed plan after another."""
+    brief = bench.history.conversation.brief
+    spent = len(bench.log) - 1 - max(brief.at if brief else 0, level_start(bench.log))
+    allowed = spent + action_limits(bench.history)[0].left
+    return route.obstacle is None and spent + len(route.actions) > LONG_PLAN * allowed
 
 
 def _sees_new_object(bench: Workbench) -> bool:

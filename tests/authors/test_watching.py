@@ -122,6 +122,6 @@ def test_the_papers_method_has_no_watching_no_skins_and_a_shallow_search(author)
 
 @pytest.mark.parametrize("author", [{"max_level_actions": 9}], indirect=True)
 def test_a_plan_that_takes_most_of_the_actions_left_goes_to_the_author_once(author):
-    assert "This plan is long" in author("edit", source=MAZE) and author.result.actions == 0
+    assert "Half of the actions left" in author("edit", source=MAZE) and author.result.actions == 0
     author("play")
     assert author.result.levels_completed == 1
