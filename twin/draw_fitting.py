@@ -70,7 +70,7 @@ class DrawFitter:
 
         This is a depth-first search, taken up where the recorded draws leave it. No state is tried twice at an entry.
         """
-        rehearsal, deadline = self.rehearsal, min(self.deadline, time.monotonic() + REVISING_SECONDS)
+        rehearsal, deadline = self.rehearsal, min(self.deadline, time.process_time() + REVISING_SECONDS)
         tried: set[tuple[int, Hashable]] = set()
 
         def fits(at: int, state: State) -> bool:
@@ -92,7 +92,7 @@ class DrawFitter:
             path: list[Branch] = []
             untried = [self._branches(start, rehearsal.state(start - 1))]
             while untried:
-                if time.monotonic() > deadline:
+                if time.process_time() > deadline:
                     return []
                 at = start + len(path)
                 if (branch := next((one for one in untried[-1] if fits(at, one.state)), None)) is None:

@@ -54,7 +54,7 @@ class Fitter:
         self, at: int, seconds: float, watched: Sequence[Span] = (), mend: bool = False, skins: bool = True
     ) -> None:
         """Changes the facts until the log replays, or nothing helps. Entries from `at` on are looked at again."""
-        rehearsal, deadline = self.rehearsal, time.monotonic() + seconds
+        rehearsal, deadline = self.rehearsal, time.process_time() + seconds
         self.holes.deadline, self._watched, self._may_mend, rehearsal.learns_skins = deadline, watched, mend, skins
         self.draws.deadline = deadline
         self.fault, self.changes, self._lessons = None, [], Counter()
@@ -63,11 +63,11 @@ class Fitter:
         self._go_back_to(min(at, self.done))
         try:
             while self.done < len(rehearsal.log):
-                if time.monotonic() > deadline:
+                if time.process_time() > deadline:
                     self.fault = OUT_OF_TIME
                     break
                 if not self._advance(self.done, may_be_news=self.done >= rehearsal.began[at]):
-                    if time.monotonic() > deadline:
+                    if time.process_time() > deadline:
                         self.fault = OUT_OF_TIME
                     self._draw_the_rest()
                     break
@@ -143,7 +143,7 @@ class Fitter:
     def _draw_the_rest(self) -> None:
         """Gives each step after a wrong entry its nearest outcome, so that the verdict shows only true mismatches."""
         for index in range(self.done + 1, len(self.rehearsal.log)):
-            if time.monotonic() > self.draws.deadline:
+            if time.process_time() > self.draws.deadline:
                 return
             with suppress(*TWIN_FAULTS):
                 if dice.used:

@@ -63,7 +63,7 @@ class HoleFitter:
     def _groups(self, holes: list[Hashable], involved: set[Hashable], most: int) -> Iterator[tuple[Hashable, ...]]:
         for size in range(1, most + 1):
             for group in combinations(holes, size):
-                if time.monotonic() > self.deadline:
+                if time.process_time() > self.deadline:
                     return
                 options, bystanders = math.prod(len(_options(key)) for key in group), len(set(group) - involved)
                 if bystanders <= 1:
@@ -86,7 +86,7 @@ class HoleFitter:
     def _each(self, trials: Sequence[Values]) -> Iterator[Values]:
         """Each trial is in force while it is yielded."""
         for values in trials:
-            if time.monotonic() > self.deadline:
+            if time.process_time() > self.deadline:
                 return
             kept = {key: facts[key] for key in values if key in facts}
             self.rehearsal.set_holes(values)
@@ -146,7 +146,7 @@ class HoleFitter:
 
     def undetermined(self, end: int, seconds: float) -> list[Hashable]:
         """The holes for which another value fits the entries before `end`, or was not ruled out in time."""
-        until, open_holes = time.monotonic() + seconds, set()
+        until, open_holes = time.process_time() + seconds, set()
         for key in reversed(list(facts.holes)):
             options = _options(key)
             if key not in self._doubts:
@@ -155,7 +155,7 @@ class HoleFitter:
                 order = sorted(range(len(options)), key=lambda at: -abs(at - middle))
                 self._doubts[key] = Doubt([options[at] for at in order if options[at] != now])
             doubt = self._doubts[key]
-            while doubt.options and time.monotonic() < until and not self._has_rival(key, doubt, end):
+            while doubt.options and time.process_time() < until and not self._has_rival(key, doubt, end):
                 doubt.options.pop()
             if doubt.options:
                 open_holes |= {key, *doubt.rival}

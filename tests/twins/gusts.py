@@ -1,6 +1,6 @@
 """A twin of the practice game `gusts`, in which the wind may push the player a tile down."""
 
-from twin.kit import *
+from twin.kit import Const, chance, namedtuple, np, scale
 
 TILE = 8
 MOVES = {1: (-1, 0), 2: (1, 0), 3: (0, -1), 4: (0, 1)}
