@@ -6,7 +6,7 @@ from typing import Literal
 from twin.authors.workbench import Workbench
 from twin.frames import CLICK, RESET, Action
 from twin.journal.entries import Aim, Purpose
-from twin.journal.limits import action_limits
+from twin.journal.limits import level_limit
 from twin.log import level_start, refusal
 from twin.novelty import new_kinds_at
 from twin.prompts import phrase
@@ -149,7 +149,7 @@ def _is_costly(bench: Workbench, route: Decision) -> bool:
     """Counts what the harness has already spent alone, since facts can mend one failed plan after another."""
     brief = bench.history.conversation.brief
     spent = len(bench.log) - 1 - max(brief.at if brief else 0, level_start(bench.log))
-    allowed = spent + action_limits(bench.history)[0].left
+    allowed = spent + level_limit(bench.history).left
     return route.obstacle is None and spent + len(route.actions) > LONG_PLAN * allowed
 
 

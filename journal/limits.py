@@ -16,8 +16,7 @@ class Limit(NamedTuple):
     from_baseline: bool = False  # then it would give the human baseline away to an author
 
 
-def action_limits(history: History) -> list[Limit]:
-    """The tightest first."""
+def level_limit(history: History) -> Limit:
     settings, level, baselines = history.standing.settings, history.log[-1].level, history.opening.baselines
     allowed = settings["max_level_actions"]
     from_baseline = allowed is None and level < len(baselines)
@@ -27,7 +26,12 @@ def action_limits(history: History) -> list[Limit]:
         )
         allowed = BASELINE_MULTIPLE * baselines[level] if from_baseline else otherwise
     taken = sum(history.playthrough.actions_per_level[level:])
-    limits = [Limit(allowed - taken, allowed, "--max-level-actions", f"level {level + 1}", from_baseline)]
-    if (allowed := settings["max_actions"]) is not None:
+    return Limit(allowed - taken, allowed, "--max-level-actions", f"level {level + 1}", from_baseline)
+
+
+def action_limits(history: History) -> list[Limit]:
+    """The tightest first."""
+    limits = [level_limit(history)]
+    if (allowed := history.standing.settings["max_actions"]) is not None:
         limits.append(Limit(allowed - (len(history.log) - 1), allowed, "--max-actions", "the game"))
     return sorted(limits)

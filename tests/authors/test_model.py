@@ -69,7 +69,7 @@ def test_model_and_external_are_given_the_same_words(maze_source, tmp_path):
     assert "\n\n".join(texts) == "\n\n".join(report.text for report in news)
     sent = [p["image_url"]["url"].split(",")[1] for part in parts if isinstance(part, list) for p in part[1:]]
     assert sent == [picture for report in news for picture in report.pictures] != []
-    assert request["messages"][0]["content"] == prompts.render("manual")
+    assert request["messages"][0]["content"] == prompts.render("manual", game=None, facts=True, skins=True)
     assert [tool["function"] for tool in request["tools"]] == TWIN_AUTHOR.specifications()
 
 

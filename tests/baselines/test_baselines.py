@@ -46,7 +46,7 @@ def test_direct_play_takes_one_action_a_turn_and_is_scored_and_billed_as_twin_is
     assert (len(requests), result.spent.input, result.spent.output) == (5, 5000, 500)
     assert tool_names(requests[0]) == ["act", "notes"]
     sent = json.dumps(requests[-1]).lower()
-    assert "#4 action 2" in sent
+    assert "#4 2 ->" in sent
     assert sent.count("data:image/png") == 5
     assert "maze" not in sent
     assert "twin" not in sent
@@ -67,7 +67,7 @@ def test_the_coding_agent_runs_its_saved_code_on_the_log_and_a_batch_stops_at_a_
     assert "twin" not in json.dumps(requests[-1]).lower()
     assert audit(tmp_path).clean
     measured = measure(tmp_path)
-    assert [name for name, share in measured.figures if share.of] == ["against_humans"]
+    assert [name for name, share in measured.figures if share.of] == ["against_humans", "fewer_than_humans", "labels"]
     assert not measured.hypotheses
 
 
@@ -83,7 +83,7 @@ def test_calls_that_cannot_be_used_are_refused_and_cost_no_action(tmp_path):
     twice = [Call("act", {"actions": [4, 5, 4]}), Call("act", {"actions": [1]})]
     result, requests = play("coding", [refused, twice, Call("act", {"actions": [2]})], tmp_path, max_actions=2)
     assert [text.startswith("Nothing changed") for text in results_in(requests[-1])] == [*[True] * 6, False, True]
-    assert "refuse the first: 5 4" in json.dumps(requests[-1])
+    assert "Not played: 5 4" in json.dumps(requests[-1])
     assert actions_of(result) == [4, 2]
 
 

@@ -18,7 +18,7 @@ from twin.frames import CLICK, RESET, Action
 from twin.log import Transition
 from twin.sandbox.predictor import Predictor
 
-READABLE_BYTES = 16_000
+READABLE_BYTES = 17_500  # with its type annotations
 ROOM = "........ .@...... ........ ...##... ...##... ......X. ........ ........"
 WINDING = "@.#..... ..#.##.. ..#..#.. ..##.#.. .....#.. ######.. X....... ........"
 KEYED = "........ .@.X.... ........ ........ .....k.. ........ ........ ........"

@@ -43,7 +43,7 @@ def stepping(source, code):
         ("while True: os.write(1, bytes(4096))", "output"),
         ("return None", "twin.py line"),
         ("return state._replace(locked=[1])", "must be hashable"),
-        ("state = state._replace(left=random.randrange(10**9) % 64, player=(random.randrange(50), 20))", "chance"),
+        ("state = state._replace(left=random.randrange(10**9) % 64, player=(random.randrange(50), 20))", "random"),
         ("seen.append(1); state = state._replace(left=65 - len(seen))", "globals"),
     ],
 )
