@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from twin.contract import Simulator, State
+from twin.contract import ContractError, Simulator, State
 from twin.dice import Roll, dice
 from twin.draws import Picks, as_picks
 from twin.frames import RESET, Action, unpack
@@ -68,6 +68,8 @@ def advance(twin: Simulator, before: State, cue: Cue) -> tuple[State, State, Seq
     stepped, rolls = None, ()
     if cue.action.id and before is not None:
         stepped, rolls = dice.step(twin.step, before, cue.action, cue.picks)  # type: ignore[assignment]
+        if stepped is None:
+            raise ContractError("step returned None: it must return the next state")
     if not cue.first_frame:
         return stepped, stepped, rolls
     return stepped, twin.begin(unpack(cue.first_frame)[0], cue.level, before if cue.retries else None), rolls

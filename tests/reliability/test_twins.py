@@ -41,7 +41,7 @@ def stepping(source, code):
         ("bytearray(4 << 30)", "MemoryError"),
         ("step(state, action)", "RecursionError"),
         ("while True: os.write(1, bytes(4096))", "output"),
-        ("return None", "twin.py line"),
+        ("return None", "step returned None"),
         ("return state._replace(locked=[1])", "must be hashable"),
         ("state = state._replace(left=random.randrange(10**9) % 64, player=(random.randrange(50), 20))", "random"),
         ("seen.append(1); state = state._replace(left=65 - len(seen))", "globals"),

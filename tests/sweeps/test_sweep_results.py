@@ -107,7 +107,8 @@ def test_a_run_whose_folder_is_gone_counts_as_zero(swept):
 def test_a_sweep_refuses_to_mix(swept, monkeypatch, tmp_path, what):
     changed = {}
     if what == "releases":
-        monkeypatch.setattr("twin.graph.context.version", lambda _: "9.9")
+        for module in ("graph.run", "evals.sweeps.experiment"):
+            monkeypatch.setattr(f"twin.{module}.release", lambda: "9.9")
     else:
         (words := tmp_path / "words").mkdir()
         (words / "manual.md").write_text("Win.")
