@@ -19,7 +19,7 @@ class LocalSandbox(LinkedSandbox):
     def connect(self) -> Link:
         try:
             link = ProcessLink(_command())
-            link.boot(bundle.first_line(numpy_folder=str(numpy_folder())))
+            link.boot(bundle.first_line(numpy_folder=str(numpy_folder()), same_python=True))
         except (OSError, LinkLostError, RefusedError) as error:
             advice = "Use E2B instead: set E2B_API_KEY and pass --sandbox e2b."
             raise StopRunError("error", f"The local sandbox cannot confine twins: {error}. {advice}") from None
