@@ -1,4 +1,4 @@
-"""Every release must read the runs of those before it. Never remake format_1.tar.xz: add a file for each new format."""
+"""Every release must read the runs of those before it. Never remake a stored run: add one for each new format."""
 
 import tarfile
 from pathlib import Path
@@ -18,12 +18,16 @@ from twin.journal.entries import FORMAT, Aim, NewerFormatError
 from twin.journal.result import Result, result_of
 
 
+def stored_run(number, folder):
+    with tarfile.open(Path(__file__).with_name(f"format_{number}.tar.xz")) as archive:
+        archive.extractall(folder, filter="data")
+    return folder / "run"
+
+
 @pytest.fixture
 def run(tmp_path):
     """Six actions of ferry, by a scripted model, with fitted facts, notes, two stops and a resume."""
-    with tarfile.open(Path(__file__).with_name("format_1.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
-    return tmp_path / "run"
+    return stored_run(1, tmp_path)
 
 
 def test_it_opens_as_its_result_says(run):
@@ -56,6 +60,21 @@ def test_it_resumes_to_a_win_and_its_conversation_goes_on(run):
     assert "sealed-2" in str(model.requests[0])
     assert runs.read(run).log[:7] == history.log and audit(run).findings == []
     assert not (run / "twin.py").exists() and (run / "latest.twin").exists()
+
+
+def test_a_run_in_format_2_opens_passes_its_audit_exports_and_resumes(tmp_path):
+    """Twenty actions of gusts, by a scripted model, with a watched step, draws and charges."""
+    run = stored_run(2, tmp_path)
+    stored = Result.model_validate_json((run / "result.json").read_bytes())
+    names = stored.model_fields_set - {"run", "format"}
+    assert result_of(runs.read(run)).model_dump(include=names) == stored.model_dump(include=names)
+    assert audit(run).findings == []
+    recording = tmp_path / "play.jsonl"
+    recording.write_text(CliRunner().invoke(app, ["export", str(run)]).stdout)
+    assert len(read_recording(recording)) == 21
+    with ModelServer([Call("play", {})]) as model:
+        assert twin.resume(run, base_url=model.url, max_actions=200).status == "won"
+    assert audit(run).findings == []
 
 
 def test_a_run_from_a_later_release_is_refused_by_name(run):
