@@ -123,7 +123,8 @@ window.onblur = () => {
 };
 
 const addressed = (hash) => (/^#\d+$/.test(hash) ? Number(hash.slice(1)) : undefined);
-window.onhashchange = () => seek(addressed(location.hash));
+// A pending writeAddress can replace location.hash before this event arrives.
+window.onhashchange = (event) => seek(addressed(new URL(event.newURL).hash));
 for (const link of document.querySelectorAll("#hypotheses a")) {
   link.onclick = () => {
     seek(addressed(link.hash));
