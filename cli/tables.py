@@ -63,7 +63,7 @@ def print_comparison(comparison: Comparison, totals_only: bool) -> None:
     _print_table(["game", "", *HEADINGS, "score"], rows)
     for total in others:
         change = _score(total.difference, total.standard_error, sign="+")
-        print(f"Score {_score(first.score)} -> {_score(total.score)} ({change}) over {len(comparison.games)}", end=" ")
+        print(f"Score {_score(first.score)} -> {_score(total.score)} ({change}) over {total.scored_games}", end=" ")
         which = f", in {_printable(total.name)}" if len(others) > 1 else ""
         print(f"games: {total.better} better, {total.worse} worse{which}")
     for total in totals:

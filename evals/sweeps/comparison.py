@@ -41,6 +41,7 @@ class Total(Figures):
 
     name: str
     standard_error: float | None = Field(description="Of the difference, paired by game.")
+    scored_games: int
     better: int
     worse: int
     notes: list[str]
@@ -152,6 +153,7 @@ def _total(games: list[Game], side: int, name: str, sweep: Sweep) -> Total:
         score=mean(figures.score for figures in scored),
         **{count: None if None in values else sum(values) for count, values in columns.items()},
         standard_error=None if deviation is None else deviation / sqrt(len(scored)),
+        scored_games=len(scored),
         better=sum(difference > 0 for difference in differences),
         worse=sum(difference < 0 for difference in differences),
         notes=sweep.notes(),

@@ -51,6 +51,7 @@ def test_an_unknown_price_gives_no_cost_and_a_waiting_game_no_score():
     odd = made_up("y", a=[costing(1)], b=[{"spent": {"input": 5}, "status": "waiting", "head": "1", "score": 9}])
     total = twin.compare(made_up("x", a=[costing(1)], b=[costing(1) | {"score": 1}]), odd).totals[1]
     assert (total.dollars, total.ratios["dollars"], total.score) == (None, None, None)
+    assert total.scored_games == 0
 
 
 def test_the_command_takes_a_sweep_a_run_and_a_folder_of_runs(command, tmp_path):
