@@ -14,6 +14,10 @@ TWINS = Path(__file__).parent / "twins"
 
 
 def pytest_configure(config):
+    config.add_cleanup(isolate_environment().cleanup)
+
+
+def isolate_environment():
     """A developer's keys must not send a test to a hosted service."""
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "E2B_", "ARC_", "TWIN_", "LANGSMITH_", "LANGCHAIN_", "ANTHROPIC_", *PROVIDERS)):
@@ -21,7 +25,7 @@ def pytest_configure(config):
     os.environ["LANGSMITH_TRACING"] = "false"
     cache = tempfile.TemporaryDirectory()
     os.environ["XDG_CACHE_HOME"] = cache.name
-    config.add_cleanup(cache.cleanup)
+    return cache
 
 
 @pytest.fixture(scope="module")

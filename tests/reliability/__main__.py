@@ -6,7 +6,7 @@ import signal
 import tempfile
 from pathlib import Path
 
-from tests.conftest import pytest_configure
+from tests.conftest import isolate_environment
 from tests.reliability.killing import Trials
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -14,7 +14,7 @@ parser.add_argument("--kills", type=int, default=200, help="half local and half 
 parser.add_argument("--signal", default="SIGKILL", choices=["SIGKILL", "SIGINT", "SIGTERM"])
 parser.add_argument("--seed", type=int, default=0)
 given = parser.parse_args()
-pytest_configure()
+cache = isolate_environment()
 for online in (False, True):
     with tempfile.TemporaryDirectory() as scratch, Trials(Path(scratch), online) as trials:
         trials.kill(given.kills // 2, signal.Signals[given.signal], given.seed + online)
