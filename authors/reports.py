@@ -61,6 +61,8 @@ def fact_news(bench: Workbench) -> str:
     """The facts that have changed since the last brief, each with the entry that called for it."""
     by_kind: dict[str, dict[object, Change]] = {}
     for change in bench.history.conversation.untold_changes:
+        if change.kind == "memorised" and change.entry not in bench.history.watch_list.entries:
+            continue  # an unexplained region is memorised at every step, and would hide the frames that matter
         name = change.entry if change.kind in ("mended", "memorised") else change.name
         by_kind.setdefault(change.kind, {})[name] = change  # only the latest value of each
     kinds = {kind: list(changes.values()) for kind, changes in by_kind.items()}

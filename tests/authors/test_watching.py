@@ -70,7 +70,7 @@ def test_an_edit_must_explain_the_watched_steps_unless_it_watches_too(author):
 
 def test_an_unexplained_region_is_memorised_and_the_rest_still_halts_play(author):
     text = author("edit", source=NO_BAR.replace(*CANNOT_GO_DOWN), probe=[4, 4, 4, 2, 2], unexplained=[63, 0, 63, 63])
-    assert "#4, action 2" in text and author.result.actions == 4
+    assert "#4, action 2" in text and author.result.actions == 4 and "Memorised" not in text
     author("edit", source=NO_BAR)
     assert author.result.status == "won" and author.result.memorised_cells
 
