@@ -61,7 +61,7 @@ def print_comparison(comparison: Comparison, totals_only: bool) -> None:
         for place, figures in enumerate(sides)
     ]
     _print_table(["game", "", *HEADINGS, "score"], rows)
-    for total in others:
+    for total in others if first.scored_games else ():
         change = _score(total.difference, total.standard_error, sign="+")
         print(f"Score {_score(first.score)} -> {_score(total.score)} ({change}) over {total.scored_games}", end=" ")
         which = f", in {_printable(total.name)}" if len(others) > 1 else ""
