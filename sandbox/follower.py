@@ -4,7 +4,7 @@ import zlib
 
 from twin.log import Log, Transition
 from twin.sandbox.base import Message, Sandbox, StateLostError, TwinDiedError, Worker
-from twin.script import script_of
+from twin.script import rows_of, script_of
 from twin.version import Twin
 
 SECONDS_PER_STEP = 0.01
@@ -38,7 +38,7 @@ class Follower:
     def follow(self, twin: Twin, log: Log, request: Message, seconds: float) -> tuple[int, Message]:
         """The entry from which the script was sent, and the reply."""
         start = self.known(twin, log)
-        request = {**request, "start": start, "script": script_of(log, start, twin.draws.since(start))}
+        request = {**request, "start": start, "script": rows_of(script_of(log, start, twin.draws.since(start)))}
         try:
             reply = self.call(None if start else twin, request, seconds + SECONDS_PER_STEP * (len(log) - start))
         except StateLostError:

@@ -46,14 +46,18 @@ def script_of(log: Log, start: int = 0, draws: Mapping[int, Picks] | None = None
     return cues
 
 
+def rows_of(cues: Iterable[Cue]) -> list[Cue | Action]:
+    """A script as it is sent. A plain cue goes as its action alone, which halves the JSON."""
+    return [cue if cue.first_frame or cue.picks else cue.action for cue in cues]
+
+
 def cues_of(rows: Iterable[Sequence[Any]]) -> list[Cue]:
-    """A script that has been through JSON."""
-    return [
-        Cue(Action._make(action), first_frame, level, retries, as_picks(picks))
-        if first_frame or picks
-        else _plain_cue(*action)
-        for action, first_frame, level, retries, picks in rows
-    ]
+    """A script that has been through `rows_of` and JSON."""
+    return [_plain_cue(*row) if isinstance(row[0], int) else _full_cue(*row) for row in rows]
+
+
+def _full_cue(action: Sequence[int], first_frame: str | None, level: int, retries: bool, picks: Any) -> Cue:
+    return Cue(Action._make(action), first_frame, level, retries, as_picks(picks))
 
 
 def walk(twin: Simulator, cues: Iterable[Cue], state: State = None) -> Iterator[Passage]:
