@@ -10,6 +10,7 @@ from twin.sandbox import open_sandbox
 from twin.sandbox.follower import Follower, TwinFaultError
 from twin.sandbox.lab import Lab
 from twin.sandbox.predictor import Predictor
+from twin.script import cues_of
 from twin.version import Twin
 
 LOG = played(changed(ROOM, "    return g", "    g[40, 40 + s.used] = 11 * (s.used > 0)\n    return g"), [4] * 4)
@@ -44,7 +45,7 @@ def test_a_watched_step_sends_only_itself_and_the_gate_still_sees_no_frame(sandb
         twin, memorised = fit.twin, (Change("memorised", at, "watched", None, 1, (40, 40 + at, 1, 1)),)
         assert (predictor.replay(twin, log).clean, fit.changes) == ((True, memorised) if at < 4 else (False, ()))
     assert all(loaded is None and len(request.get("entries", [])) <= 1 for loaded, request in sent)
-    assert not any(cue.first_frame for _, request in sent for cue in request.get("script", []))
+    assert not any(cue.first_frame for _, request in sent for cue in cues_of(request.get("script", [])))
     assert predictor.replay(twin, LOG) == Predictor(sandbox).replay(twin, LOG)
 
 
