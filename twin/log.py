@@ -74,12 +74,6 @@ class Transition:
 type Log = Sequence[Transition]
 
 
-def attempt_start(log: Log, at: int | None = None) -> int:
-    """The latest first frame at or before entry `at`: a level's start or a RESET."""
-    at = len(log) - 1 if at is None else at
-    return next((index for index in range(at, 0, -1) if log[index].starts), 0)
-
-
 def level_start(log: Log, at: int | None = None) -> int:
     at = len(log) - 1 if at is None else at
     return next((index for index in range(at, 0, -1) if log[index].level != log[index - 1].level), 0)
