@@ -61,14 +61,29 @@ class Play(Tool):
             bench.history.record(Watch(entries, self.unexplained, lapses))
 
 
-class Edit(Play):
-    name = "edit"
+class SourceChange(Tool):
+    """The arguments of every tool that edits a twin."""
+
     source: str = ""
     patch: str = ""
     undo: bool = False
 
+    def new_source(self, bench: Workbench) -> tuple[str, str]:
+        """What the edit asks for, and the reason to record with it."""
+        if bool(self.source) + bool(self.patch) + self.undo != 1:
+            raise BadInputError(phrase("one_edit"))
+        if self.undo:
+            return previous_source(bench.history.versions), "undo"
+        brief = bench.history.conversation.brief
+        why = brief.situation.replace("_", " ") if brief else "edit"
+        return self.source or patched(bench.twin.source, self.patch), why
+
+
+class Edit(SourceChange, Play):
+    name = "edit"
+
     def run(self, bench: Workbench) -> Report:
-        source, why = new_source(bench, self.source, self.patch, self.undo)
+        source, why = self.new_source(bench)
         try:
             aim = self._aim(bench)
         except BadInputError as error:
@@ -108,16 +123,6 @@ class KeepNotes(Tool):
     def run(self, desk: Desk) -> Report:
         desk.history.record(Notes(self.text))
         return Report(phrase("noted"))
-
-
-def new_source(bench: Workbench, source: str, patch: str, undo: bool) -> tuple[str, str]:
-    """What an edit asks for, and the reason to record with it."""
-    if bool(source) + bool(patch) + undo != 1:
-        raise BadInputError(phrase("one_edit"))
-    if undo:
-        return previous_source(bench.history.versions), "undo"
-    brief = bench.history.conversation.brief
-    return source or patched(bench.twin.source, patch), brief.situation.replace("_", " ") if brief else "edit"
 
 
 TWIN_AUTHOR = Role("manual", ["tools"], (Edit, Play, Look, Python, KeepNotes), briefs.recap)

@@ -5,7 +5,7 @@ from pydantic import Field
 from twin.authors import briefs
 from twin.authors.reports import fact_news, finding, verdict_report
 from twin.authors.role import Report, Role, Tool
-from twin.authors.tools import KeepNotes, Look, Python, new_source
+from twin.authors.tools import KeepNotes, Look, Python, SourceChange
 from twin.authors.workbench import Workbench
 from twin.evals.baselines.tools import Act
 from twin.prompts import phrase
@@ -20,14 +20,11 @@ class Validate(Tool):
         return Report(phrase("clean", facts=finding([], "goal", None, None, verdict.goal_faults)).strip())
 
 
-class EditOnly(Validate):
+class EditOnly(Validate, SourceChange):
     name = "edit"
-    source: str = ""
-    patch: str = ""
-    undo: bool = False
 
     def run(self, bench: Workbench) -> Report:
-        bench.rewrite(*new_source(bench, self.source, self.patch, self.undo))
+        bench.rewrite(*self.new_source(bench))
         return super().run(bench)
 
 
